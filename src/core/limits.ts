@@ -1,0 +1,3 @@
+/** Past these, a body is forwarded but not analysed. Providers accept requests of up to 32 MB. */
+export const MAX_BODY_BYTES = 128 * 2 ** 20;
+export const MAX_JSON_DEPTH = 256;

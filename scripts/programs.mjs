@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { delimiter, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
-export const root = fileURLToPath(new URL('..', import.meta.url));
+export const root = resolve(fileURLToPath(import.meta.url), '../..');
 
 const tools = resolve(root, process.env.WARMTRACE_TOOLS || '.workbench');
 

@@ -1,52 +1,107 @@
 import type { Piece } from './body.js';
 import { commonLength } from './compare.js';
+import { findPieces, NEEDLE } from './find-pieces.js';
 
-const NEEDLE = 48;
-const SHORTEST_COPY = 96;
-const RECENT_BODIES = 24;
+export { findPieces } from './find-pieces.js';
 
-/** Spells `next` as ranges of `base` and new bytes, finding its place again after each mismatch. */
-export function findPieces(base: Buffer, next: Buffer): Piece[] {
-  const pieces: Piece[] = [];
-  let done = 0;
-  let cursor = 0;
-  let skip = 0;
-  // Searching is bounded, so that unrelated bodies cost a few passes and no more.
-  let budget = 16 * (base.length + next.length);
-  while (done + skip + NEEDLE <= next.length && budget > 0) {
-    let at = done + skip;
-    let from = base.indexOf(next.subarray(at, at + NEEDLE), cursor);
-    budget -= (from < 0 ? base.length : from) - cursor + 1024;
-    let length = from < 0 ? 0 : commonLength(base, from, next, at);
-    while (length > 0 && at > done && from > 0 && base[from - 1] === next[at - 1])
-      [at, from, length] = [at - 1, from - 1, length + 1];
-    if (length < SHORTEST_COPY) {
-      skip = skip * 2 + NEEDLE;
-      continue;
-    }
-    if (at > done) pieces.push(Buffer.from(next.subarray(done, at)));
-    pieces.push({ from, length });
-    [done, cursor, skip] = [at + length, from + length, 0];
-  }
-  if (done < next.length) pieces.push(Buffer.from(next.subarray(done)));
-  return pieces;
+const RECENT_BODIES = 48;
+const RECENT_BYTES = 128 * 2 ** 20;
+const MOST_TRIES = 3;
+const NEARBY = 1024;
+
+/** A few bytes that were new in a body. Threads share their preamble, but only a body's successor holds these. */
+export interface Anchor {
+  at: number;
+  bytes: Buffer;
 }
 
-/** Remembers recent bodies and spells each new one against the likeliest of them. */
+export interface Delta<Tag> {
+  base: Tag | null;
+  pieces: Piece[];
+  anchors: Anchor[];
+  /** Makes this body a base for later ones. */
+  remember(tag: Tag): void;
+}
+
+interface Recent<Tag> {
+  bytes: Buffer;
+  tag: Tag;
+  anchors: Anchor[];
+}
+
+/** From the middle of the last pieces that are new. The ends of a piece are often JSON that every turn has. */
+function anchorsOf(pieces: Piece[]): Anchor[] {
+  let end = 0;
+  const anchors: Anchor[] = [];
+  for (const piece of pieces) {
+    end += piece.length;
+    if ('from' in piece || piece.length < 2 * NEEDLE) continue;
+    const middle = (piece.length - NEEDLE) >> 1;
+    anchors.push({ at: end - piece.length + middle, bytes: Buffer.from(piece.subarray(middle, middle + NEEDLE)) });
+  }
+  return anchors.slice(-3);
+}
+
+function holdsNearby(bytes: Buffer, anchor: Anchor): boolean {
+  return bytes.subarray(Math.max(0, anchor.at - NEARBY), anchor.at + NEARBY).includes(anchor.bytes);
+}
+
+const copiedBytes = (pieces: Piece[]): number => pieces.reduce((sum, one) => sum + ('from' in one ? one.length : 0), 0);
+
+/** Remembers the newest body of each thread and spells each new one against the likeliest of them. */
 export class DeltaEncoder<Tag> {
-  #recent: { bytes: Buffer; tag: Tag }[] = [];
+  /** Newest first. */
+  #recent: Recent<Tag>[] = [];
+
+  get heldBytes(): number {
+    return this.#recent.reduce((sum, one) => sum + one.bytes.length, 0);
+  }
 
   /** `store` gets the base's tag and the pieces, and returns the tag that this body will be known by. */
   encode(bytes: Buffer, store: (base: Tag | null, pieces: Piece[]) => Tag): Tag {
-    let base = this.#recent.at(-1);
-    let longest = 0;
-    for (const candidate of this.#recent) {
-      const length = commonLength(candidate.bytes, 0, bytes, 0);
-      if (length >= longest) [base, longest] = [candidate, length];
-    }
-    const tag = store(base?.tag ?? null, base ? findPieces(base.bytes, bytes) : [bytes]);
-    const superseded = base && longest > 0.9 * base.bytes.length ? base : null;
-    this.#recent = [...this.#recent.filter((one) => one !== superseded), { bytes, tag }].slice(-RECENT_BODIES);
+    const delta = this.plan(bytes);
+    const tag = store(delta.base, delta.pieces);
+    delta.remember(tag);
     return tag;
+  }
+
+  /** The first half of `encode`, which changes nothing. */
+  plan(bytes: Buffer): Delta<Tag> {
+    const continued = this.#continuedBy(bytes);
+    const byPrefix = this.#recent
+      .map((recent) => ({ recent, prefix: commonLength(recent.bytes, 0, bytes, 0) }))
+      .sort((a, b) => b.prefix - a.prefix);
+    const tries = byPrefix.filter(({ recent }) => continued.includes(recent)).slice(0, MOST_TRIES);
+    let base: Recent<Tag> | null = null;
+    let pieces: Piece[] = [bytes];
+    let copied = 0;
+    for (const candidate of new Set([...tries, ...byPrefix.slice(0, 1)])) {
+      // One that is not continued is worth a try only as the last hope, or for a prefix longer than all found so far.
+      if (base && (tries.includes(candidate) ? candidate.recent.bytes.length : candidate.prefix) <= copied) continue;
+      const found = findPieces(candidate.recent.bytes, bytes);
+      if (copiedBytes(found) > copied) [base, pieces, copied] = [candidate.recent, found, copiedBytes(found)];
+    }
+    const fresh = anchorsOf(pieces);
+    const anchors = fresh.length > 0 || !base ? fresh : base.anchors;
+    const share = base ? copied / base.bytes.length : 0;
+    const superseded = share > 0.98 || (base && continued.includes(base) && share > 0.5) ? base : null;
+    const remember = (tag: Tag): void => {
+      let held = 0;
+      this.#recent = [{ bytes, tag, anchors }, ...this.#recent.filter((one) => one !== superseded)].filter(
+        (one, index) => (held += one.bytes.length) <= RECENT_BYTES && index < RECENT_BODIES,
+      );
+    };
+    return { base: base ? base.tag : null, pieces, anchors, remember };
+  }
+
+  #continuedBy(bytes: Buffer): Recent<Tag>[] {
+    const found = this.#recent.filter(({ anchors }) => anchors.some((anchor) => holdsNearby(bytes, anchor)));
+    // Where old messages were dropped, an anchor has moved towards the front.
+    for (const recent of this.#recent) {
+      if (found.some((one) => one.bytes.length > bytes.length / 2)) break;
+      const anchor = recent.anchors.at(-1);
+      if (anchor && !found.includes(recent) && bytes.includes(anchor.bytes)) found.push(recent);
+    }
+    return found;
   }
 }

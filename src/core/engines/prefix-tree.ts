@@ -1,0 +1,94 @@
+import type { Engine } from './engine.js';
+import type { Workload } from './workload.js';
+
+/** A path of the prefix tree, from where it leaves another to the end of one prompt. Positions are in tokens. */
+export interface Branch {
+  /** Index of the branch that it leaves. */
+  parent: number | null;
+  from: number;
+  to: number;
+  /** Still cached up to here when the last request has ended. */
+  warmTo: number;
+  /** The thread and turn of the prompt that it ends with. */
+  label: string;
+  turn: number;
+  /** Requests whose new tokens begin on it. */
+  requests: number;
+}
+
+export interface PrefixTree {
+  /** In drawing order: each after its parent, later forks first, so that no lines cross. */
+  branches: Branch[];
+  /** Too small to draw. */
+  omitted: { branches: number; tokens: number };
+}
+
+interface Path extends Omit<Branch, 'parent'> {
+  parent: Path | null;
+}
+
+const MAX_BRANCHES = 14;
+
+/** Cuts the tree into paths, the longest prompt first, so that a conversation reads as one line. */
+function tracePaths(workload: Workload, engine: Engine): Path[] {
+  const paths: Path[] = [];
+  // The paths through each request's own tokens, in order, and where each leaves them.
+  const crossings = workload.map((): { path: Path; end: number }[] => []);
+  const longestFirst = [...workload.keys()].sort(
+    (a, b) => workload[b]!.promptTokens - workload[a]!.promptTokens || b - a,
+  );
+  for (const tip of longestFirst) {
+    const { promptTokens: to, label, turn } = workload[tip]!;
+    const path: Path = { parent: null, from: to, to, warmTo: 0, label, turn, requests: 0 };
+    for (let index: number | null = tip; index !== null && !path.parent; index = workload[index]!.base) {
+      const { base, sharedTokens } = workload[index]!;
+      const start = base === null ? 0 : sharedTokens;
+      if (path.from <= start) continue;
+      const earlier = crossings[index]!;
+      const last = earlier.at(-1);
+      if (last && last.end >= path.from) {
+        path.parent = earlier.find(({ end }) => end >= path.from)!.path;
+        continue;
+      }
+      earlier.push({ path, end: path.from });
+      path.from = last?.end ?? start;
+      path.parent = last?.path ?? null;
+      if (!last) path.requests++;
+    }
+    path.warmTo = Math.max(path.from, engine.warmTokens(tip));
+    if (path.from < to) paths.push(path);
+  }
+  return paths;
+}
+
+/** The longest path of every thread, then the longest of the rest, each with the paths that lead to it. */
+function worthDrawing(paths: Path[]): Set<Path> {
+  const longestFirst = paths.toSorted((a, b) => b.to - b.from - (a.to - a.from));
+  const longestOfThread = new Map(longestFirst.toReversed().map((path) => [path.label, path]));
+  const shown = new Set<Path>();
+  for (const candidate of [
+    ...longestFirst.filter((path) => longestOfThread.get(path.label) === path),
+    ...longestFirst,
+  ]) {
+    if (shown.size >= MAX_BRANCHES) break;
+    for (let path: Path | null = candidate; path; path = path.parent) shown.add(path);
+  }
+  return shown;
+}
+
+/** `engine` has served the whole workload. */
+export function prefixTree(workload: Workload, engine: Engine): PrefixTree {
+  const paths = tracePaths(workload, engine);
+  const shown = worthDrawing(paths);
+  const laterForksFirst = [...shown].sort((a, b) => b.from - a.from || b.to - a.to);
+  const branches: Branch[] = [];
+  const addChildren = (parent: Path | null, parentIndex: number | null): void => {
+    for (const path of laterForksFirst.filter((one) => one.parent === parent)) {
+      addChildren(path, branches.push({ ...path, parent: parentIndex }) - 1);
+    }
+  };
+  addChildren(null, null);
+  const omitted = paths.filter((path) => !shown.has(path));
+  const tokens = omitted.reduce((sum, path) => sum + path.to - path.from, 0);
+  return { branches, omitted: { branches: omitted.length, tokens } };
+}

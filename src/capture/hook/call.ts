@@ -1,0 +1,114 @@
+import { existsSync } from 'node:fs';
+import { dialectOfPath } from '../../core/dialects/endpoints.js';
+import { MAX_BODY_BYTES } from '../../core/limits.js';
+import { recordingsDir } from '../../recording/folder.js';
+import type { RawHeaders } from '../../recording/redact.js';
+import type { WireExchange } from '../../recording/wire.js';
+import { findCallSite } from './call-site.js';
+import { CALL_SITE_HEADER, formatCallSite, hookState, isAnnouncedProxy, quietly, RECORDED_HEADER } from './handover.js';
+import type * as Store from './store.js';
+
+/** Long enough for an agent to send its next request first, so that we write while it waits. */
+const WRITE_DELAY_MS = 10;
+
+// Read now, since the host may change its environment or folder, or fake its timers.
+const { WARMTRACE_LEASE: lease, WARMTRACE_TITLE: title, WARMTRACE_WORKSPACE } = process.env;
+const dir = quietly(recordingsDir);
+const workspace = WARMTRACE_WORKSPACE || quietly(() => process.cwd());
+const { setTimeout } = globalThis;
+const { now } = Date;
+
+const open = new Set<Call>();
+const unwritten: Call[] = [];
+let store: Store.Store | undefined;
+
+/** Text stays text until the write, to keep its encoding off the request's path. */
+class Chunks {
+  #chunks: (Uint8Array | string)[] = [];
+  #length = 0;
+
+  add(chunk: Uint8Array | string): void {
+    this.#length += chunk.length;
+    if (this.#length > MAX_BODY_BYTES) this.#chunks = [];
+    else this.#chunks.push(chunk);
+  }
+
+  join(): Buffer | null {
+    if (this.#length > MAX_BODY_BYTES) return null;
+    return Buffer.concat(this.#chunks.map((chunk) => (typeof chunk === 'string' ? Buffer.from(chunk) : chunk)));
+  }
+}
+
+/** One model call in flight, whichever client sends it. */
+export class Call {
+  readonly request = new Chunks();
+  readonly #response = new Chunks();
+  readonly #fields: Omit<WireExchange, 'request' | 'response'>;
+  /** A proxy of ours records it, unless its reply says otherwise. */
+  #viaProxy = false;
+
+  private constructor(method: string, url: string, requestHeaders: RawHeaders) {
+    const unanswered = { status: null, responseHeaders: {}, firstByteAt: null, endedAt: null };
+    this.#fields = { method, url, requestHeaders, startedAt: now(), callSite: quietly(findCallSite), ...unanswered };
+  }
+
+  /** Undefined for all other traffic. `addHeader` is absent where the headers have left already. */
+  static start(
+    method: string,
+    url: string,
+    readHeaders: () => RawHeaders,
+    addHeader?: (name: string, value: string) => void,
+  ): Call | undefined {
+    if ((method !== 'POST' && method !== 'PATCH') || !dialectOfPath(url)) return undefined;
+    if (hookState.inProxy || (lease && !existsSync(lease))) return undefined;
+    const call = new Call(method, url, readHeaders());
+    if (isAnnouncedProxy(url)) {
+      if (!addHeader) return undefined;
+      addHeader(CALL_SITE_HEADER, formatCallSite(call.#fields.callSite));
+      call.#viaProxy = true;
+    }
+    open.add(call);
+    return call;
+  }
+
+  replyBegan(status: number, responseHeaders: RawHeaders): void {
+    Object.assign(this.#fields, { status, responseHeaders });
+    if (this.#viaProxy && !(RECORDED_HEADER in responseHeaders)) this.#viaProxy = false;
+  }
+
+  /** Copies the chunk, which is the host's to change. */
+  received(chunk: Uint8Array): void {
+    this.#fields.firstByteAt ??= now();
+    if (!this.#viaProxy) this.#response.add(Buffer.from(chunk));
+  }
+
+  /** Only the first ending counts. */
+  end(cutOff?: 'client' | 'upstream', error?: Error): void {
+    if (!open.delete(this) || this.#viaProxy) return;
+    const unreached = cutOff === 'upstream' && this.#fields.status === null;
+    // The code alone, since a message can quote the URL with its key.
+    const reason = error?.code ?? 'connection lost';
+    const problem = unreached ? `The upstream gave no reply (${reason}).` : undefined;
+    Object.assign(this.#fields, { cutOff, problem, endedAt: now() });
+    if (unwritten.push(this) === 1) setTimeout(() => quietly(write), WRITE_DELAY_MS).unref();
+  }
+
+  toWire(): WireExchange {
+    return { ...this.#fields, request: this.request.join(), response: this.#response.join() };
+  }
+}
+
+function write(): void {
+  for (const call of unwritten.splice(0)) {
+    // Loaded late to keep start-up short, and synchronously because the process may be exiting.
+    // eslint-disable-next-line @typescript-eslint/no-require-imports
+    store ??= new (require('./store.js') as typeof Store).Store(dir, { title, workspace });
+    store.add(call.toWire());
+  }
+}
+
+export function flushAtExit(): void {
+  for (const call of open) call.end('client');
+  write();
+  store?.close();
+}

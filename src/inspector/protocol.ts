@@ -48,6 +48,8 @@ export type Status =
   | { state: 'failed'; message: string };
 
 export interface Summary {
+  /** Empty in an export, and where there is no session yet. */
+  path: string;
   title: string;
   format: string;
   simulated: boolean;
@@ -186,4 +188,24 @@ export type Remote<Calls> = {
 export interface Channel {
   post(message: string): void;
   on(listener: (message: string) => void): void;
+}
+
+/** Bytes spelled as ranges of an earlier file, or of the pool that follows the snapshot. */
+export interface StoredFile {
+  base: number | null;
+  length: number;
+  pieces: [inBase: 0 | 1, from: number, length: number][];
+}
+
+/** Every answer that an exported page can give. In the file it is one line of JSON, then the pool, all in gzip. */
+export interface Snapshot {
+  update: Update;
+  findings: FindingRow[];
+  fixPrompts: [findingKey: string, prompt: string][];
+  /**
+   * `body` and `blocks` are places in `files`. The second holds `BlockRow[]` as JSON, each range as its distance from
+   * the one before and its length, so that an edit changes one row and not all that follow.
+   */
+  turns: { details: TurnDetails; body: number | null; blocks: number }[];
+  files: StoredFile[];
 }

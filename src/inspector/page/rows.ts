@@ -73,11 +73,11 @@ function clockRows(clocks: Clock[], now: number): ClockRow[] {
 
 /** `now` is null for an export, which has no countdowns. */
 export function summaryOf(
-  { title, format, simulated, notices }: Pick<Source, 'title' | 'format' | 'simulated' | 'notices'>,
+  { path, title, format, simulated, notices }: Pick<Source, 'path' | 'title' | 'format' | 'simulated' | 'notices'>,
   session: Session,
   status: Status,
   now: number | null,
 ): Summary {
   const clocks = now === null || status.state !== 'following' ? [] : clockRows(session.clocks(), now);
-  return { title, format, simulated, notices, status, totals: session.totals, clocks, now };
+  return { path, title, format, simulated, notices, status, totals: session.totals, clocks, now };
 }

@@ -1,0 +1,44 @@
+import type { JSX } from 'preact';
+import { formatBytes, plural, printable } from '../../src/core/format.js';
+import type { Summary } from '../../src/inspector/protocol.js';
+import { Button } from '../kit/controls.js';
+import { Note } from '../kit/note.js';
+import { attempt, host, state } from '../store.js';
+
+/** A file this small is read before a bar could be seen. */
+const SLOW_BYTES = 4e6;
+
+export function Notices({ summary: { status, notices } }: { summary: Summary }): JSX.Element {
+  const turns = state.rows.length;
+  return (
+    <div class="notices">
+      {status.state === 'reading' && status.totalBytes > SLOW_BYTES && (
+        <div class="line">
+          <progress aria-label="Reading" max={status.totalBytes} value={status.bytesRead} />
+          <span class="muted num">
+            {formatBytes(status.bytesRead)} of {formatBytes(status.totalBytes)}
+          </span>
+          <Button onClick={() => attempt(host.cancel)}>Cancel</Button>
+        </div>
+      )}
+      {turns > 0 && status.state === 'cancelled' && (
+        <Note kind="warning">Reading was cancelled. All figures cover only the first {plural(turns, 'turn')}.</Note>
+      )}
+      {turns > 0 && status.state === 'failed' && (
+        <Note kind="error">
+          Reading stopped after {plural(turns, 'turn')}: {printable(status.message)}
+        </Note>
+      )}
+      {turns > 0 && state.disconnected && (
+        <Note kind="error">The connection to warmtrace view is lost, so this page no longer updates.</Note>
+      )}
+      {notices.length > 0 && (
+        <Note kind="warning">
+          {notices.map((notice) => (
+            <div key={notice}>{printable(notice)}</div>
+          ))}
+        </Note>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,6 @@
+import './kit/theme.css';
+import './kit/kit.css';
+import { render } from 'preact';
+import { App } from './app.js';
+
+render(<App />, document.body.appendChild(document.createElement('div')));

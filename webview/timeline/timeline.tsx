@@ -1,0 +1,121 @@
+import './bar.css';
+import './timeline.css';
+import type { JSX } from 'preact';
+import { useLayoutEffect, useMemo } from 'preact/hooks';
+import { printable } from '../../src/core/format.js';
+import { focusOn } from '../keys.js';
+import { Button } from '../kit/controls.js';
+import { Empty } from '../kit/empty.js';
+import { placeAfterKey, useVirtual } from '../kit/use-virtual.js';
+import { change, follow, isLive, remember, select, state } from '../store.js';
+import { filteredRows, Toolbar } from './filter.js';
+import { Minimap } from './minimap.js';
+import { ColumnHeads, heightOf, TurnRow } from './turn-row.js';
+
+/** A list this close to its end counts as at its end. */
+const END_SLACK = 6;
+
+/** Offers the way back to the newest turn, or to a miss that came while the user looked elsewhere. */
+function CatchUp(): JSX.Element | null {
+  const { unseenMiss, rows, pinned, scrollTop } = state;
+  if (unseenMiss !== null) {
+    return (
+      <Button primary icon="close" onClick={() => select(unseenMiss)}>
+        New miss at turn {unseenMiss + 1}: {printable(rows[unseenMiss]!.label)}
+      </Button>
+    );
+  }
+  return isLive() && (pinned || scrollTop !== null) ? (
+    <Button icon="end" onClick={follow}>
+      Follow
+    </Button>
+  ) : null;
+}
+
+export function Timeline(): JSX.Element {
+  const { filter, threads, selected, reveal, loaded, split } = state;
+  const rows = useMemo(filteredRows, [state.rows, threads, filter]);
+  const scale = useMemo(() => rows.reduce((most, { tokens }) => Math.max(most, tokens), 1), [rows]);
+  const place = useMemo(() => rows.findIndex(({ index }) => index === selected), [rows, selected]);
+  const [ref, list] = useVirtual(rows, heightOf);
+  const [items, height] = [list.getVirtualItems(), list.getTotalSize()];
+
+  function noteScroll(): void {
+    const { scrollTop, scrollHeight, clientHeight } = ref.current!;
+    const atEnd = scrollHeight - scrollTop - clientHeight <= END_SLACK;
+    if (loaded) (atEnd === (state.scrollTop === null) ? remember : change)({ scrollTop: atEnd ? null : scrollTop });
+  }
+
+  // Puts back the scroll position after a reload, and keeps the end in view as turns arrive or the pane shrinks.
+  useLayoutEffect(() => {
+    if (loaded) ref.current!.scrollTop = state.scrollTop ?? height;
+  }, [loaded, height, state.scrollTop === null, list.scrollRect?.height]);
+
+  useLayoutEffect(() => {
+    if (!reveal || (reveal.turn >= state.rows.length && !loaded)) return;
+    const target = list.measurementsCache[rows.findIndex(({ index }) => index === reveal.turn)];
+    const { scrollTop, clientHeight } = ref.current!;
+    remember({ reveal: null });
+    if (!target) return;
+    const nearest = Math.min(target.start, Math.max(scrollTop, target.end - clientHeight));
+    const centred = target.start - Math.round(clientHeight / 2 / target.size) * target.size;
+    ref.current!.scrollTop = reveal.align === 'center' && nearest !== scrollTop ? centred : nearest;
+    noteScroll();
+  });
+
+  function onKeyDown(event: KeyboardEvent): void {
+    const next = placeAfterKey(event.key, place, list);
+    if (next !== null) select(rows[next]!.index);
+    else if (event.key === 'Enter') focusOn('detail');
+    else return;
+    event.preventDefault();
+  }
+
+  return (
+    // A finished session of a few turns leaves the room it does not need to the details.
+    <section
+      class={`timeline ${isLive() || filter ? '' : 'fitted'}`}
+      style={{ height: `${split * 100}%` }}
+      aria-label="Timeline"
+    >
+      <Toolbar shown={rows.length} />
+      <Minimap rows={rows} scale={scale} inView={list.range} selected={place} />
+      <div
+        id="turns"
+        class="turns"
+        role="grid"
+        aria-label="Turns"
+        aria-rowcount={rows.length + 1}
+        aria-activedescendant={items.some(({ index }) => index === place) ? `turn-${selected}` : undefined}
+        tabIndex={0}
+        onKeyDown={onKeyDown}
+      >
+        <div class="gutter" role="rowgroup">
+          <ColumnHeads scale={scale} />
+        </div>
+        <div
+          class="scroller"
+          role="rowgroup"
+          tabIndex={-1}
+          ref={ref}
+          onScroll={noteScroll}
+          onFocus={() => focusOn('turns')}
+        >
+          <div style={{ height: `${height}px` }} role="presentation">
+            {items.map(({ index, start }) => (
+              <TurnRow key={rows[index]!.index} row={rows[index]!} place={index} top={start} scale={scale} />
+            ))}
+          </div>
+          {rows.length === 0 && (
+            <Empty title="No turn matches the filter">
+              <Button onClick={() => change({ filter: '' })}>Clear filter</Button>
+            </Empty>
+          )}
+        </div>
+      </div>
+      <div class="catch-up" role="status">
+        <CatchUp />
+      </div>
+    </section>
+  );
+}

@@ -1,0 +1,29 @@
+/** Wording that several parts of the page share. */
+import { printable, shorten } from '../src/core/format.js';
+import type { Layer, Row, ToolCall } from '../src/inspector/protocol.js';
+import { state } from './store.js';
+
+export const LAYERS: Layer[] = [1, 2, 3, 4];
+
+export const LAYER_NAMES: Record<Layer, string> = { 1: 'tools, system', 2: 'project', 3: 'session', 4: 'messages' };
+
+export function threadName(index: number): string {
+  return printable(state.threads[index]?.name ?? '');
+}
+
+/** `Bash: npm run build`, or `the user` where no tool was called. */
+export function waitName(calls: readonly ToolCall[]): string {
+  const [first] = calls;
+  if (!first) return 'the user';
+  const call = printable(shorten(first.detail ? `${first.name}: ${first.detail}` : first.name, 60));
+  return calls.length > 1 ? `${call} and ${calls.length - 1} more` : call;
+}
+
+/** How a prompt's tokens were paid for, in the order they stand in it. Null without counters. */
+export function splitOf({ tokens, read, lostTokens }: Row): { read: number; again: number; fresh: number } | null {
+  return read === null ? null : { read, again: lostTokens, fresh: Math.max(0, tokens - read - lostTokens) };
+}
+
+export function shareRead({ read, tokens }: Row): number | null {
+  return read === null || tokens === 0 ? null : read / tokens;
+}

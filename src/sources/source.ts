@@ -1,11 +1,7 @@
 import type { Exchange } from '../core/exchange.js';
+import type { ReadOptions } from '../recording/reader.js';
 
-export interface ReadOptions {
-  signal?: AbortSignal;
-  onProgress?: (bytesRead: number, totalBytes: number) => void;
-  /** The file was cut or replaced: forget all so far, since it is read again from its start. */
-  onRestart?: () => void;
-}
+export type { ReadOptions };
 
 /** The files of one session, in any format. */
 export interface Source {

@@ -1,4 +1,4 @@
-import type { JSX } from 'preact';
+import type { JSX, TargetedPointerEvent } from 'preact';
 import { useMemo } from 'preact/hooks';
 import type { Row } from '../../src/inspector/protocol.js';
 import { useWidth } from '../kit/use-width.js';
@@ -43,7 +43,7 @@ export function Minimap({ rows, scale, inView, selected }: Props): JSX.Element {
   const width = Math.min(room, rows.length * WIDEST_BAR);
   const paths = useMemo(() => outlines(rows, width, scale), [rows, width, scale]);
   const step = width / (rows.length || 1);
-  function pick({ currentTarget, clientX, pointerId }: JSX.TargetedPointerEvent<SVGSVGElement>): void {
+  function pick({ currentTarget, clientX, pointerId }: TargetedPointerEvent<SVGSVGElement>): void {
     if (!currentTarget.hasPointerCapture(pointerId)) return;
     const place = Math.floor((clientX - currentTarget.getBoundingClientRect().left) / step);
     const row = rows[Math.max(0, Math.min(rows.length - 1, place))];

@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 import type { CallSite } from '../../core/exchange.js';
 import { quietly } from './handover.js';
 
-/** fetch and an SDK together put about 35 frames above their caller. */
+/** fetch and a framework together can put 50 frames above their caller. */
 const DEPTH = 80;
 const LIBRARY = /[\\/]node_modules[\\/]/;
 const STREAM_HELPER = /[\\/]node_modules[\\/](?:@anthropic-ai[\\/]sdk|openai)[\\/]lib[\\/]/;
@@ -13,7 +13,11 @@ const PRINTED_FRAME = /^\s+at (?:.*? \((.+):(\d+):(\d+)\)|(?:async )?(.+):(\d+):
 type Formatter = (error: Error, frames: NodeJS.CallSite[]) => unknown;
 const errors = Error as { prepareStackTrace?: Formatter; stackTraceLimit: number };
 
-const helperCaller = new AsyncLocalStorage<CallSite | undefined>();
+/** Reading frames takes longer than collecting them, so it waits until the request has left. */
+type LateCallSite = () => CallSite | undefined;
+
+/** `unsent`: noted for the very request that comes next in this task. */
+const noted = new AsyncLocalStorage<{ site: LateCallSite; unsent: boolean }>();
 
 /** The stack beneath `above`, awaiting functions included, and not yet made into text. */
 function framesBelow(above: (...args: never[]) => unknown, depth: number): NodeJS.CallSite[] {
@@ -36,9 +40,15 @@ function isUserFile(file: string): boolean {
 /** The process's own formatter knows its source maps, be they Node's, tsx's or ts-node's. */
 function placeOf(frame: NodeJS.CallSite): CallSite {
   const printed = PRINTED_FRAME.exec(String(errors.prepareStackTrace?.(new Error(), [frame])));
-  const unmapped = [frame.getFileName(), frame.getLineNumber(), frame.getColumnNumber()];
-  const [file, line, column] = (printed?.slice(1).filter(Boolean) ?? unmapped).map(String);
-  return { file: file!.startsWith('file:') ? fileURLToPath(file!) : file!, line: +line!, column: +column! };
+  const loaded = frame.getFileName()!;
+  const [mapped = loaded, line, column] = printed?.slice(1).filter(Boolean) ?? [];
+  // The map that tsx makes for an .mts file names a .ts file.
+  const file = /\.[cm]ts$/.test(loaded) ? loaded : mapped;
+  return {
+    file: file.startsWith('file:') ? fileURLToPath(file) : file,
+    line: Number(line ?? frame.getLineNumber()),
+    column: Number(column ?? frame.getColumnNumber()),
+  };
 }
 
 function firstUserPlace(frames: NodeJS.CallSite[]): CallSite | undefined {
@@ -53,19 +63,30 @@ function firstUserPlace(frames: NodeJS.CallSite[]): CallSite | undefined {
 const isStreamHelper = (frame: NodeJS.CallSite): boolean => STREAM_HELPER.test(frame.getFileName() ?? '');
 
 /** The line of the user's code that made, or awaits, the request now being sent. */
-export function findCallSite(): CallSite | undefined {
-  const frames = framesBelow(findCallSite, DEPTH);
-  return firstUserPlace(frames) ?? (frames.some(isStreamHelper) ? helperCaller.getStore() : undefined);
+export function noteCallSite(): LateCallSite {
+  const note = noted.getStore();
+  if (note?.unsent) {
+    note.unsent = false;
+    return note.site;
+  }
+  const frames = quietly(() => framesBelow(noteCallSite, DEPTH)) ?? [];
+  return () => firstUserPlace(frames);
 }
 
 /**
- * The official SDKs' `stream()` and `runTools()` send from a task that nobody awaits, so no stack leads to their
- * caller. Each makes an AbortController while that caller is still on the stack, which is when it is noted.
+ * The official SDKs send from tasks that no stack connects to their caller. They make an AbortController while it can
+ * still be found: in `makeRequest`, which the caller awaits, and in helpers such as `stream()`, which it calls.
  */
-export function watchStreamHelpers(): void {
+export function watchSdks(): void {
   function construct(target: typeof AbortController, args: [], newTarget: typeof AbortController): AbortController {
     quietly(() => {
-      if (framesBelow(construct, 1).some(isStreamHelper)) helperCaller.enterWith(findCallSite());
+      const [maker] = framesBelow(construct, 1);
+      const unsent = maker!.getFunctionName() === 'makeRequest' && LIBRARY.test(maker!.getFileName()!);
+      if (!unsent && !isStreamHelper(maker!)) return;
+      const frames = framesBelow(construct, DEPTH);
+      const helper = unsent && frames.some(isStreamHelper) ? noted.getStore() : undefined;
+      const site: LateCallSite = () => firstUserPlace(frames) ?? helper?.site();
+      noted.enterWith({ site, unsent });
     });
     return Reflect.construct(target, args, newTarget);
   }

@@ -4,8 +4,9 @@ import { MAX_BODY_BYTES } from '../../core/limits.js';
 import { recordingsDir } from '../../recording/folder.js';
 import type { RawHeaders } from '../../recording/redact.js';
 import type { WireExchange } from '../../recording/wire.js';
-import { findCallSite } from './call-site.js';
-import { CALL_SITE_HEADER, formatCallSite, hookState, isAnnouncedProxy, quietly, RECORDED_HEADER } from './handover.js';
+import { noteCallSite } from './call-site.js';
+import { CALL_SITE_HEADER, PROCESS_HEADER, RECORDED_HEADER } from './handover.js';
+import { formatCallSite, hookState, isAnnouncedProxy, quietly } from './handover.js';
 import type * as Store from './store.js';
 
 /** Long enough for an agent to send its next request first, so that we write while it waits. */
@@ -17,6 +18,7 @@ const dir = quietly(recordingsDir);
 const workspace = WARMTRACE_WORKSPACE || quietly(() => process.cwd());
 const { setTimeout } = globalThis;
 const { now } = Date;
+const processId = `${process.pid}-${now()}`;
 
 const open = new Set<Call>();
 const unwritten: Call[] = [];
@@ -43,13 +45,14 @@ class Chunks {
 export class Call {
   readonly request = new Chunks();
   readonly #response = new Chunks();
+  readonly #callSite = noteCallSite();
   readonly #fields: Omit<WireExchange, 'request' | 'response'>;
   /** A proxy of ours records it, unless its reply says otherwise. */
   #viaProxy = false;
 
   private constructor(method: string, url: string, requestHeaders: RawHeaders) {
     const unanswered = { status: null, responseHeaders: {}, firstByteAt: null, endedAt: null };
-    this.#fields = { method, url, requestHeaders, startedAt: now(), callSite: quietly(findCallSite), ...unanswered };
+    this.#fields = { method, url, requestHeaders, startedAt: now(), ...unanswered };
   }
 
   /** Undefined for all other traffic. `addHeader` is absent where the headers have left already. */
@@ -64,7 +67,8 @@ export class Call {
     const call = new Call(method, url, readHeaders());
     if (isAnnouncedProxy(url)) {
       if (!addHeader) return undefined;
-      addHeader(CALL_SITE_HEADER, formatCallSite(call.#fields.callSite));
+      addHeader(CALL_SITE_HEADER, formatCallSite(quietly(call.#callSite)));
+      addHeader(PROCESS_HEADER, processId);
       call.#viaProxy = true;
     }
     open.add(call);
@@ -83,7 +87,7 @@ export class Call {
   }
 
   /** Only the first ending counts. */
-  end(cutOff?: 'client' | 'upstream', error?: Error): void {
+  end(cutOff?: 'client' | 'upstream', error?: NodeJS.ErrnoException): void {
     if (!open.delete(this) || this.#viaProxy) return;
     const unreached = cutOff === 'upstream' && this.#fields.status === null;
     // The code alone, since a message can quote the URL with its key.
@@ -94,7 +98,12 @@ export class Call {
   }
 
   toWire(): WireExchange {
-    return { ...this.#fields, request: this.request.join(), response: this.#response.join() };
+    return {
+      ...this.#fields,
+      callSite: quietly(this.#callSite),
+      request: this.request.join(),
+      response: this.#response.join(),
+    };
   }
 }
 

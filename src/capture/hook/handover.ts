@@ -1,12 +1,14 @@
 // A request that passes both the hook and a proxy of ours is recorded by the proxy, with the hook's call site.
-import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { CallSite } from '../../core/exchange.js';
 import { PRIVATE_FILE, PRIVATE_FOLDER, stateDir } from '../../recording/folder.js';
 
 /** Sent by the hook, to an announced proxy only, which does not forward it. */
 export const CALL_SITE_HEADER = 'x-warmtrace-call-site';
-/** The proxy's answer to that header, when it records the request. */
+/** Sent with it. Names the agent's process, so that a rerun is a session of its own. */
+export const PROCESS_HEADER = 'x-warmtrace-process';
+/** The proxy's answer to those headers, when it records the request. */
 export const RECORDED_HEADER = 'x-warmtrace-recorded';
 
 /** Shared by every copy of this code in a process. */
@@ -41,8 +43,9 @@ export function announceProxy(port: number): () => void {
 /** A killed proxy leaves its marker behind, so its process must be alive too. */
 export function isAnnouncedProxy(url: string): boolean {
   const port = /^http:\/\/(?:127\.0\.0\.1|localhost|\[::1\]):(\d+)(?:\/|$)/.exec(url)?.[1];
-  if (!port) return false;
-  return quietly(() => process.kill(parseInt(readFileSync(markerOf(port), 'utf8')), 0)) ?? false;
+  const marker = port && markerOf(port);
+  if (!marker || !existsSync(marker)) return false;
+  return quietly(() => process.kill(parseInt(readFileSync(marker, 'utf8')), 0)) ?? false;
 }
 
 export function formatCallSite(site: CallSite | undefined): string {

@@ -1,9 +1,10 @@
 import type { JSX } from 'preact';
 import { useEffect } from 'preact/hooks';
-import { formatDuration, printable } from '../src/core/format.js';
+import { printable } from '../src/core/format.js';
 import { useCall } from './kit/use-call.js';
 import { useTime } from './kit/use-time.js';
 import { can, host, state } from './store.js';
+import { roughDuration } from './words.js';
 
 const REFRESH_MS = 3000;
 const MOST_SESSIONS = 300;
@@ -39,11 +40,7 @@ export function SessionList(): JSX.Element | null {
           <div class="clip">{printable(session.title)}</div>
           <div class="clip stat-label">
             {session.format} ·{' '}
-            {now - session.modifiedAt < 60_000
-              ? 'just now'
-              : `${formatDuration(now - session.modifiedAt)
-                  .split(' ', 2)
-                  .join(' ')} ago`}
+            {now - session.modifiedAt < 60_000 ? 'just now' : `${roughDuration(now - session.modifiedAt)} ago`}
           </div>
         </a>
       ))}

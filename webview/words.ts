@@ -1,11 +1,16 @@
 /** Wording that several parts of the page share. */
-import { printable, shorten } from '../src/core/format.js';
+import { formatDuration, printable, shorten } from '../src/core/format.js';
 import type { Layer, Row, ToolCall } from '../src/inspector/protocol.js';
 import { state } from './store.js';
 
 export const LAYERS: Layer[] = [1, 2, 3, 4];
 
 export const LAYER_NAMES: Record<Layer, string> = { 1: 'tools, system', 2: 'project', 3: 'session', 4: 'messages' };
+
+/** The largest unit alone: `6 min`. */
+export function roughDuration(ms: number): string {
+  return formatDuration(Math.max(0, ms)).split(' ', 2).join(' ');
+}
 
 export function threadName(index: number): string {
   return printable(state.threads[index]?.name ?? '');

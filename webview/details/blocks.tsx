@@ -87,13 +87,11 @@ function BlockList({
                 style={{ top: `${start}px` }}
                 onClick={() => setChosen(index)}
               >
-                <span class="muted">
-                  {layers.map((layer) => (
-                    <>
-                      <i class={`swatch layer-${layer}`} />L{layer}{' '}
-                    </>
-                  ))}
-                </span>
+                {layers.map((layer) => (
+                  <span class="muted">
+                    <i class={`swatch layer-${layer}`} />L{layer}
+                  </span>
+                ))}
                 <code class="clip">{printable(path)}</code>
                 <span class="clip muted">
                   {printable([...new Set([role, type, name])].filter(Boolean).join(' · '))}

@@ -157,7 +157,7 @@ export function Why(props: Props): JSX.Element {
   const { explanation, warnings, diagnosis } = props.details;
   const { icon, tone } = markOf(props.row);
   return (
-    <div class="columns why">
+    <div class="why">
       <div class="stack">
         <h2 class="sentence">
           <span class={tone}>
@@ -167,12 +167,14 @@ export function Why(props: Props): JSX.Element {
             <Captured text={explanation.sentence} />
           </span>
         </h2>
-        {explanation.fix && (
-          <Note kind="fix">
-            <strong>Fix:</strong> <Captured text={explanation.fix} />
-          </Note>
-        )}
-        <Actions {...props} />
+        <div class="line remedy">
+          {explanation.fix && (
+            <Note kind="fix">
+              <strong>Fix:</strong> <Captured text={explanation.fix} />
+            </Note>
+          )}
+          <Actions {...props} />
+        </div>
         <Changes {...props} />
       </div>
       <aside class="stack">

@@ -6,7 +6,7 @@ import { Button } from '../kit/controls.js';
 import { Icon } from '../kit/icon.js';
 import { useTime } from '../kit/use-time.js';
 import { attempt, can, host, select, state } from '../store.js';
-import { threadName, waitName } from '../words.js';
+import { roughDuration, threadName, waitName } from '../words.js';
 
 type Tier = ClockRow['tiers'][number];
 
@@ -39,9 +39,7 @@ function captionOf(clock: ClockRow, tier: Tier | undefined, now: number): [strin
   const last = clock.tiers.at(-1);
   if (!last) return ['The provider may drop this cache at any time', `${formatTokens(clock.tokens)} tokens`];
   if (!tier) {
-    const ago = formatDuration(Math.max(1000, now - last.expiresAt))
-      .split(' ', 2)
-      .join(' ');
+    const ago = roughDuration(Math.max(1000, now - last.expiresAt));
     return [
       `${formatDuration(last.ttlMs)} ${clock.promise === 'floor' ? 'minimum' : 'cache'} ended ${ago} ago`,
       `held ${formatTokens(clock.tokens)} tokens`,

@@ -5,7 +5,7 @@ import type { FindingRow } from '../../src/inspector/protocol.js';
 import { useWidth } from '../kit/use-width.js';
 import { change, select, state } from '../store.js';
 
-const CARD_WIDTH = 270;
+const CARD_WIDTH = 290;
 
 function Card({ finding, share }: { finding: FindingRow; share: number }): JSX.Element {
   const { title, detail, path, deliberate, turns, worst, savesUsd, lostTokens } = finding;
@@ -22,16 +22,18 @@ function Card({ finding, share }: { finding: FindingRow; share: number }): JSX.E
       title={`${title}\n${detail}`}
       onClick={open}
     >
-      <span class="clip finding-title">{printable(title)}</span>
-      <span class={`num finding-title ${deliberate ? 'muted' : 'miss'}`}>
-        {deliberate || savesUsd === null ? tokens : formatUsd(savesUsd)}
+      <span class="finding-title">
+        <span class="clip">{printable(title)}</span>
+        <span class={`num ${deliberate ? 'muted' : 'miss'}`}>
+          {deliberate || savesUsd === null ? tokens : formatUsd(savesUsd)}
+        </span>
       </span>
-      <span class="clip stat-label">
-        {turns.length === 1 ? `turn ${worst + 1}` : plural(turns.length, 'turn')} ·{' '}
-        {path ? <code>{printable(path)}</code> : printable(detail)}
-      </span>
-      <span class="num stat-label">
-        {deliberate ? 'deliberate' : savesUsd === null ? 'paid again' : 'simulated saving'}
+      <span class="stat-label">
+        <span class="clip">
+          {turns.length === 1 ? `turn ${worst + 1}` : plural(turns.length, 'turn')} ·{' '}
+          {path ? <code>{printable(path)}</code> : printable(detail)}
+        </span>
+        <span class="num">{deliberate ? 'deliberate' : savesUsd === null ? 'paid again' : 'simulated saving'}</span>
       </span>
       {!deliberate && <span class="finding-share" style={{ width: `${share * 100}%` }} />}
     </button>

@@ -19,6 +19,7 @@ export function useVirtual<T>(
     getScrollElement: () => ref.current,
     onChange: () => redraw(undefined),
     overscan: 6,
+    paddingEnd: 3,
     scrollToFn: elementScroll,
     observeElementRect,
     observeElementOffset,

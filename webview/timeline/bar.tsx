@@ -41,3 +41,39 @@ export function Bar({ row, scale }: { row: Row; scale: number }): JSX.Element {
     </div>
   );
 }
+
+export function Legend(): JSX.Element {
+  return (
+    <div class="legend" aria-hidden="true">
+      <div>
+        {LAYERS.map((layer) => (
+          <span key={layer}>
+            <i class={`swatch layer-${layer}`} />L{layer} {LAYER_NAMES[layer]}
+          </span>
+        ))}
+      </div>
+      <div>
+        <span>
+          <i class="swatch" />
+          read
+        </span>
+        <span>
+          <i class="swatch again" />
+          paid again
+        </span>
+        <span>
+          <i class="swatch fresh" />
+          new
+        </span>
+        <span>
+          <i class="change" />
+          first change
+        </span>
+        <span>
+          <i class="breakpoint" />
+          breakpoint
+        </span>
+      </div>
+    </div>
+  );
+}

@@ -3,7 +3,7 @@ import { formatCount } from '../../src/core/format.js';
 import type { Row } from '../../src/inspector/protocol.js';
 import { IconButton, TextField, Toggle } from '../kit/controls.js';
 import { change, select, state } from '../store.js';
-import { LAYER_NAMES, LAYERS } from '../words.js';
+
 import { parseFilter } from './parse-filter.js';
 
 const MISSES = 'is:miss';
@@ -34,48 +34,17 @@ export function stepToMiss(direction: 1 | -1): void {
   if (next) select(next.index);
 }
 
-function Legend(): JSX.Element {
-  return (
-    <div class="legend" aria-hidden="true">
-      {LAYERS.map((layer) => (
-        <span key={layer}>
-          <i class={`swatch layer-${layer}`} />L{layer}
-          <span class="layer-name"> {LAYER_NAMES[layer]}</span>
-        </span>
-      ))}
-      <span class="legend-break">
-        <i class="swatch" />
-        read
-      </span>
-      <span>
-        <i class="swatch again" />
-        paid again
-      </span>
-      <span>
-        <i class="swatch fresh" />
-        new
-      </span>
-      <span>
-        <i class="change" />
-        first change
-      </span>
-      <span>
-        <i class="breakpoint" />
-        breakpoint
-      </span>
-    </div>
-  );
-}
-
-export function Toolbar({ shown }: { shown: number }): JSX.Element {
+export function Filter({ shown }: { shown: number }): JSX.Element {
   const { filter, rows, summary } = state;
   const terms = filter.split(' ').filter(Boolean);
   const setTerm = (term: string, on: boolean): void =>
-    change({ filter: [...terms.filter((one) => one !== term), ...(on ? [term] : [])].join(' ') });
+    change({ filter: [...terms.filter((one) => one !== term && !one.endsWith(':')), ...(on ? [term] : [])].join(' ') });
   const { problem } = parseFilter(filter);
   const causes = state.findings.map(({ cause }) => `cause:${cause}`);
+  // Only between terms, or they would cover the rows being sought.
+  const suggestions = /(^|[ :])$/.test(filter) ? [...new Set([...causes, ...EXAMPLES])] : [];
   return (
-    <div class="toolbar line">
+    <div class="line filtering">
       <div class="filter">
         <TextField
           id="filter"
@@ -87,7 +56,7 @@ export function Toolbar({ shown }: { shown: number }): JSX.Element {
         />
         {/* Pressing a suggestion must not take the focus, which would hide it before the click. */}
         <div class="card suggestions line" onMouseDown={(event) => event.preventDefault()}>
-          {[...new Set([...causes, ...EXAMPLES])].map((term) => (
+          {suggestions.map((term) => (
             <button key={term} class="badge mono" tabIndex={-1} onClick={() => setTerm(term, true)}>
               {term}
             </button>
@@ -111,7 +80,6 @@ export function Toolbar({ shown }: { shown: number }): JSX.Element {
       <span class="muted" role="status">
         {filter.trim() && `${formatCount(shown)} of ${formatCount(rows.length)}${problem ? ', one term ignored' : ''}`}
       </span>
-      <Legend />
     </div>
   );
 }

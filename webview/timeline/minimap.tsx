@@ -7,7 +7,7 @@ import { select } from '../store.js';
 const HEIGHT = 34;
 /** Room under the bars for the tick that marks a miss. */
 const TICKS = 5;
-const [NARROWEST_BAR, WIDEST_BAR] = [3, 28];
+const [NARROWEST_BAR, WIDEST_BAR] = [3, 36];
 
 /** One outline per kind of token. Where a bar stands for several turns, the one that lost most is drawn. */
 function outlines(rows: Row[], width: number, scale: number): Record<string, string> {

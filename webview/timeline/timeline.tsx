@@ -8,7 +8,8 @@ import { Button } from '../kit/controls.js';
 import { Empty } from '../kit/empty.js';
 import { placeAfterKey, useVirtual } from '../kit/use-virtual.js';
 import { change, follow, isLive, remember, select, state } from '../store.js';
-import { filteredRows, Toolbar } from './filter.js';
+import { Legend } from './bar.js';
+import { Filter, filteredRows } from './filter.js';
 import { Minimap } from './minimap.js';
 import { ColumnHeads, heightOf, TurnRow } from './turn-row.js';
 
@@ -78,8 +79,11 @@ export function Timeline(): JSX.Element {
       style={{ height: `${split * 100}%` }}
       aria-label="Timeline"
     >
-      <Toolbar shown={rows.length} />
-      <Minimap rows={rows} scale={scale} inView={list.range} selected={place} />
+      <div class="toolbar">
+        <Filter shown={rows.length} />
+        <Minimap rows={rows} scale={scale} inView={list.range} selected={place} />
+        <Legend />
+      </div>
       <div
         id="turns"
         class="turns"

@@ -3,7 +3,7 @@ import { formatDuration, formatShare, formatTokens, formatUsd } from '../../src/
 import type { Row } from '../../src/inspector/protocol.js';
 import { Icon } from '../kit/icon.js';
 import { can, change, select, state } from '../store.js';
-import { shareRead, threadName, waitName } from '../words.js';
+import { roughDuration, shareRead, threadName, waitName } from '../words.js';
 import { Bar, describeBar } from './bar.js';
 import { Verdict } from './verdict.js';
 
@@ -96,7 +96,7 @@ export function TurnRow({ row, place, top, scale }: Props): JSX.Element {
         {threadName(row.thread)}
       </span>
       <span role="gridcell" class="col-gap">
-        {gapMs !== null && formatDuration(Math.max(0, gapMs)).split(' ', 2).join(' ')}
+        {gapMs !== null && roughDuration(gapMs)}
       </span>
       <span role="gridcell" class="col-layers" title={description} aria-label={description}>
         <Bar row={row} scale={scale} />

@@ -3,7 +3,7 @@ import { setImmediate } from 'node:timers/promises';
 import type { Exchange } from '../core/exchange.js';
 import { plural } from '../core/format.js';
 import { newest, type Tree } from './files/disk.js';
-import { probeFile, type Probe } from './files/probe.js';
+import { probeAgain, probeFile, type Probe } from './files/probe.js';
 import { noticesOf, RowFile } from './files/row-file.js';
 import { watchPaths } from './files/watch.js';
 import type { ReadOptions, Source } from './source.js';
@@ -64,7 +64,7 @@ export class FileSource implements Source {
     if (!this.#threadsKnown) this.#findThreads();
     this.#threadsKnown = false;
     if (!this.#files.every((file) => file.refresh())) {
-      this.probe = probeFile(this.path) ?? { ...this.probe, summary: {} };
+      this.probe = probeAgain(this.probe);
       this.#files = [new RowFile(this.probe)];
       [this.#judged, this.#repeats] = [new Set([this.path]), 0];
       onRestart?.();

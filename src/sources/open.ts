@@ -4,7 +4,7 @@ import { InputError } from '../core/input-error.js';
 import { recordingsDir } from '../recording/folder.js';
 import { CombinedSource } from './combined-source.js';
 import { FileSource } from './file-source.js';
-import type { Probe } from './files/probe.js';
+import { probeAgain, type Probe } from './files/probe.js';
 import { rawBodies } from './imports/raw-bodies.js';
 import { requestBodies } from './imports/request-bodies.js';
 import { recordingsOfRun, RecordingSource } from './recording-source.js';
@@ -78,7 +78,11 @@ function sourceOf(group: Group, countedIn: Map<string, string>, dir?: string): S
   if (file instanceof RecordingSource) return file;
   if (isLoneRequest(file) && group.requests.length > 0) return requestFiles([file, ...group.requests], named);
   // The sub-agents of a log that was named may lie outside all that was searched.
-  const log = (): Source => new FileSource(file, { threads: named ? undefined : group.threads, countedIn });
+  let opened = 0;
+  const log = (): Source =>
+    opened++ === 0
+      ? new FileSource(file, { threads: named ? undefined : group.threads, countedIn })
+      : new FileSource(probeAgain(file), { countedIn });
   const { sessionId, threadId } = file.summary;
   if (dir && sessionId && !threadId) {
     return new CombinedSource(() => ({ log: log(), others: recordingsOfRun(dir, sessionId), folder: dir }));

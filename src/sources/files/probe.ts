@@ -54,6 +54,11 @@ export function probeFile(path: string): Probe | null {
   }
 }
 
+/** After a rewrite, which may have left the file empty for now. */
+export function probeAgain(before: Probe): Probe {
+  return probeFile(before.path) ?? { ...before, summary: {} };
+}
+
 /** Adds what a longer look at both ends of a log shows: its first prompt, and a name that it was given later. */
 export function probeTitle({ path, format, summary }: Probe, size: number): void {
   const note = (bytes: Buffer, cutter: Cutter): void => {

@@ -45,6 +45,7 @@ export class RowFile implements Output, RowOwner {
   #cutter: Cutter | undefined;
   #state: 'reading' | 'settling' | 'idle' = 'idle';
   #gone = false;
+  #modifiedAt = 0;
   #entries = 0;
   #buffer = scratch.buffer;
   #chunk: Buffer = scratch.buffer;
@@ -73,6 +74,10 @@ export class RowFile implements Output, RowOwner {
     if (!stats) return true;
     const seam = this.#seam;
     if (seam.length > 0 && !readRange(this.path, this.position - seam.length, seam.length).equals(seam)) return false;
+    // A file of one request is edited in place, which may leave both its length and its end as they were.
+    if (this.probe.single && seam.length > 0 && stats.size === this.size && stats.mtimeMs !== this.#modifiedAt)
+      return false;
+    this.#modifiedAt = stats.mtimeMs;
     if (stats.size !== this.size) this.#state = 'reading';
     this.size = stats.size;
     return true;
@@ -127,6 +132,11 @@ export class RowFile implements Output, RowOwner {
     const start = this.#inChunk(offset, length);
     if (start < 0) return readRange(this.path, offset, length).toString('latin1');
     return this.#chunk.toString('latin1', start, start + length);
+  }
+
+  byteAt(offset: number): number | undefined {
+    const at = this.#inChunk(offset, 1);
+    return at < 0 ? readRange(this.path, offset, 1)[0] : this.#chunk[at];
   }
 
   #inChunk(offset: number, length: number): number {

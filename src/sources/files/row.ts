@@ -1,9 +1,18 @@
 import { fields, isFields, parsed, type Fields } from '../fields.js';
 
+/** A run of escapes beyond ASCII, with any escaped backslashes in front of it. */
+const WIDE_ESCAPES = /(?<!\\)(?:\\\\)*(?:\\u(?!00[0-7])[\da-fA-F]{4})+/g;
+const spellAsBytes = (escapes: string): string =>
+  Buffer.from(JSON.stringify(JSON.parse(`"${escapes}"`)).slice(1, -1)).toString('latin1');
+
+/** The UTF-8 of a string, or of a value's JSON, that `parseUndecoded` gave. */
+export const undecodedBytes = (characters: string): Buffer => Buffer.from(characters, 'latin1');
+
 /** Where a row's bytes come from, and who hears that it is not JSON. */
 export interface RowOwner {
   bytesAt(offset: number, length: number): Buffer;
   latin1At(offset: number, length: number): string;
+  byteAt(offset: number): number | undefined;
   damaged(): void;
 }
 
@@ -29,9 +38,26 @@ export class Row {
     return this.owner.latin1At(this.offset + start, Math.min(length, this.length - start));
   }
 
+  /** It ends as an object does, so it was not cut short. */
+  get whole(): boolean {
+    return this.owner.byteAt(this.offset + this.length - 1) === 0x7d;
+  }
+
   /** A row that is not a JSON object is counted as damaged, and has no fields. */
   parse(): Fields {
-    const value = parseRow(this.bytes(), this.member);
+    return this.#checked(parseRow(this.bytes(), this.member));
+  }
+
+  /**
+   * Like `parse`, but each character of a string is one byte of its UTF-8. For text that is only passed on, this
+   * spares decoding and encoding it, which take longer than parsing.
+   */
+  parseUndecoded(): Fields {
+    const json = this.peek(0, this.length);
+    return this.#checked(parsed(json.includes('\\u') ? json.replace(WIDE_ESCAPES, spellAsBytes) : json));
+  }
+
+  #checked(value: unknown): Fields {
     if (!isFields(value) && !this.#damaged) {
       this.#damaged = true;
       this.owner.damaged();

@@ -1,7 +1,7 @@
 import { dialectOfPath } from '../../core/dialects/endpoints.js';
 import { plural } from '../../core/format.js';
-import { amount, count, fields, isFields, text, time, type Fields } from '../fields.js';
-import type { Row } from '../files/row.js';
+import { amount, count, fields, isFields, parsed, text, time, type Fields } from '../fields.js';
+import { undecodedBytes, type Row } from '../files/row.js';
 import type { Format, Output, RowReader } from '../format.js';
 import { withOwnFields } from './har-own-fields.js';
 import { socketTurns } from './har-socket.js';
@@ -23,10 +23,15 @@ function peekStart(row: Row): number {
   return at < 0 ? NaN : startOf(/^\s*:\s*"([^"]*)"/.exec(row.peek(at + STARTED.length, 80))?.[1]);
 }
 
-function bodyOf(content: unknown): Buffer | string | undefined {
+function bodyOf(content: unknown): Buffer | undefined {
   const { text: saved, encoding, _encoding } = fields(content);
-  const body = text(saved);
-  return body && (encoding ?? _encoding) === 'base64' ? Buffer.from(body, 'base64') : body;
+  if (typeof saved !== 'string' || saved === '') return undefined;
+  return (encoding ?? _encoding) === 'base64' ? Buffer.from(saved, 'base64') : undecodedBytes(saved);
+}
+
+/** For the few members whose text is read, not passed on. */
+function decoded(value: unknown): unknown {
+  return value && parsed(undecodedBytes(JSON.stringify(value)).toString());
 }
 
 function savedIn(entry: Fields, index: number): Imported {
@@ -40,8 +45,8 @@ function savedIn(entry: Fields, index: number): Imported {
   return {
     entry: index,
     method: text(request.method),
-    url: text(request.url),
-    requestHeaders: request.headers,
+    url: text(decoded(request.url)),
+    requestHeaders: decoded(request.headers),
     request: bodyOf(request.postData),
     status: count(response.status),
     responseHeaders: response.headers,
@@ -73,13 +78,14 @@ class HarReader implements RowReader {
   }
 
   #convertLater(row: Row, index: number): void {
-    this.output.later(() => this.#convert(row.parse(), index));
+    this.output.later(() => this.#convert(row.parseUndecoded(), index));
   }
 
   #convert(entry: Fields, index: number): void {
     const saved = savedIn(entry, index);
-    if (isFields(entry._warmtrace)) return this.output.emit(withOwnFields(imported(saved), entry._warmtrace));
-    for (const turn of socketTurns(saved, entry._webSocketMessages))
+    if (isFields(entry._warmtrace))
+      return this.output.emit(withOwnFields(imported(saved), fields(decoded(entry._warmtrace))));
+    for (const turn of socketTurns(saved, decoded(entry._webSocketMessages)))
       this.output.later(() => this.output.emit(imported(turn)));
     if (/^(GET|HEAD|OPTIONS|CONNECT)$/i.test(saved.method ?? '')) return;
     const known = dialectOfPath(saved.url ?? '') !== null;

@@ -1,16 +1,21 @@
 import { basename, dirname, join } from 'node:path';
 import type { Body } from '../../core/bytes/body.js';
-import type { Logged, ToolCall, Usage } from '../../core/exchange.js';
+import { anthropicUsage } from '../../core/dialects/anthropic.js';
+import type { Logged, ToolCall } from '../../core/exchange.js';
 import { plural } from '../../core/format.js';
-import { count, fields, isFields, list, parsed, text, time, type Fields } from '../fields.js';
+import { fields, isFields, list, parsed, text, time, type Fields } from '../fields.js';
 import { readRange, statsOf, walk, type Tree } from '../files/disk.js';
 import type { Row } from '../files/row.js';
 import type { Client, Format, Output, RowReader, Summary } from '../format.js';
+import { PartStore } from './claude-parts.js';
 import { RequestRebuilder } from './claude-requests.js';
-import { loggedExchange, titleOf, toolCall, writesOf } from './logged.js';
+import { loggedExchange, titleOf, toolCall } from './logged.js';
 
 /** A row's type, or the first key that holds an object. Only plain members come before it, so it is the row's own. */
 const KIND = /^\{(?:"(?!type")\w+":(?:"[^"]*"|[\w.]+),)*"(?:type":"([\w-]+)"|(\w+)":\{)/;
+/** A reply's id, and whether the row's block is text or thinking. */
+const REPLY =
+  /"message":\{(?:"model":"[^"]*",)?"id":"([^"]+)",[^[{]*"role":"assistant",[^[{]*"content":\[(\{"type":"t(?:ext|hinking)")?/;
 const IGNORED =
   /^(attachment|progress|queue-operation|file-history-snapshot|last-prompt|api-request-route|tools-used)$/;
 const SESSION_IN_PATH = /([\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})(?:\.jsonl$|[\\/]subagents[\\/])/;
@@ -21,15 +26,6 @@ const notLogged = (count: number): string =>
   `${plural(count, 'request shows', 'requests show')} counters only, because this version of Claude Code does not log what it sends.`;
 const notRebuilt = (count: number): string =>
   `${plural(count, 'request')} could not be rebuilt from the log, and ${count === 1 ? 'shows' : 'show'} counters only.`;
-
-function usageOf(saved: Fields): Usage | null {
-  const read = count(saved.cache_read_input_tokens);
-  const write = count(saved.cache_creation_input_tokens);
-  const prompt = count(saved.input_tokens) + read + write;
-  const { ephemeral_5m_input_tokens: short, ephemeral_1h_input_tokens: long } = fields(saved.cache_creation);
-  const writes = count(short) + count(long) === write ? writesOf(count(short), count(long)) : undefined;
-  return prompt > 0 ? { prompt, read, write, output: count(saved.output_tokens), writes } : null;
-}
 
 function summarise(summary: Summary, row: Fields, path: string): void {
   summary.workspace ??= text(row.cwd);
@@ -56,16 +52,18 @@ function agentName(path: string): string | undefined {
 interface Reply {
   id: string | undefined;
   rows: Row[];
-  last: Fields;
-  startedAt: number;
-  request: Body | null;
+  /** Its last row, and the others that may call a tool. */
+  unread: Row[];
+  /** The newest row that it must have followed. */
+  inputAt: number;
   compacted: boolean;
   toolCalls: ToolCall[];
   handedOver: boolean;
 }
 
 class ClaudeReader implements RowReader {
-  readonly #rebuilder = new RequestRebuilder();
+  readonly #parts = new PartStore();
+  readonly #rebuilder = new RequestRebuilder(this.#parts);
   readonly #requests = new Map<unknown, { body: Body | null; startedAt: number }>();
   readonly #replies = new Set<string>();
   /** The oldest versions write sub-agents into the main file. Each row's id leads to the first of its chain. */
@@ -75,65 +73,65 @@ class ClaudeReader implements RowReader {
   #reply: Reply | undefined;
   /** The newest input, and the time of the newest other row that a request must follow. */
   #input: Row | undefined;
-  #notBefore = NaN;
+  #notBefore = 0;
   #compacted = false;
+  #wordsOnly: Row | undefined;
 
   constructor(private readonly output: Output) {
     this.#agentName = output.summary.threadId && agentName(output.path);
   }
 
   add(row: Row): void {
+    if (this.#skim(row)) return;
     const { summary, path } = this.output;
-    const head = row.peek(0, 512);
-    const [, type, key] = KIND.exec(head) ?? [];
-    const inline = !summary.threadId && head.includes('"isSidechain":true');
-    if (summary.title && !inline && row.peek(row.length - 1, 1) === '}') {
-      // Tool results and attachments are most of a log's bytes.
-      if (type === 'user') return this.#addInput(row);
-      if (IGNORED.test(type ?? key ?? '')) return;
-    }
     const line = row.parse();
-    if (!summary.title || line.type !== 'assistant') summarise(summary, line, path);
+    summarise(summary, line, path);
     if (line.isSidechain === true && !summary.threadId) {
       this.#sidechains.set(line.uuid, text(line.agentId) ?? this.#sidechains.get(line.parentUuid) ?? text(line.uuid));
     }
-    if (line.type === 'assistant') this.#addBlock(row, line);
+    if (line.type === 'assistant') this.#addBlock(row, text(fields(line.message).id), true);
     else if (line.type === 'user') this.#addInput(row);
     else if (line.type === 'api-request') this.#addRequest(line);
-    else if (line.type === 'api-request-shape') this.#rebuilder.addShape(line);
-    else if (line.type === 'api-request-blob') this.#rebuilder.addBlob(line);
+    else if (line.type === 'api-request-shape' || line.type === 'api-request-blob') this.#parts.add(row);
     else if (line.type === 'system' && /^((micro)?compact_boundary|api_error)$/.test(text(line.subtype) ?? '')) {
       this.#compacted ||= line.subtype !== 'api_error';
-      this.#notBefore = time(line.timestamp);
+      this.#notBefore = time(line.timestamp) || 0;
     }
   }
 
   /** Nothing marks a reply's last row, so it is handed over as it stands. Later rows add only to its tool calls. */
   settle(): void {
     const reply = this.#reply;
-    if (!reply || reply.handedOver) return;
-    reply.handedOver = true;
-    const { last, request, startedAt, compacted, toolCalls } = reply;
-    const { sessionId, threadId, title } = this.output.summary;
-    const message = fields(last.message);
-    const logged: Logged = {
-      dialect: 'anthropic',
-      model: text(message.model) ?? '',
-      usage: usageOf(fields(message.usage)),
-      replyId: reply.id,
-      sessionId,
-      threadId: threadId ?? this.#sidechains.get(last.uuid),
-      threadName: threadId && (this.#agentName ?? title),
-      compacted,
-      toolCalls,
-    };
-    if (!request) this.output.report(this.#logsRequests ? notRebuilt : notLogged);
-    this.output.emit(loggedExchange({ startedAt, endedAt: time(last.timestamp), request }, logged));
+    let last: Fields | undefined;
+    for (const row of reply?.unread.splice(0) ?? []) {
+      const line = row.parse();
+      if (line.message) last = line;
+      for (const block of list(fields(line.message).content)) {
+        if (block.type === 'tool_use') reply!.toolCalls.push(toolCall(block.name, block.input));
+      }
+    }
+    if (reply && last && !reply.handedOver) this.#handOver(reply, last);
+  }
+
+  /** Deals with the rows that make up most of a log from their first bytes. False where a row must be parsed. */
+  #skim(row: Row): boolean {
+    const { title, threadId } = this.output.summary;
+    const head = row.peek(0, 512);
+    if (!title || !row.whole || (!threadId && head.includes('"isSidechain":true'))) return false;
+    const [, type, key] = KIND.exec(head) ?? [];
+    if (type === 'user') this.#addInput(row);
+    else if (type === 'api-request-shape' || type === 'api-request-blob') this.#parts.add(row);
+    else if (type === 'assistant' || key === 'message') {
+      const [, id, words] = REPLY.exec(head) ?? [];
+      if (!id) return false;
+      this.#addBlock(row, id, !words);
+    } else return IGNORED.test(type ?? key ?? '');
+    return true;
   }
 
   #addInput(row: Row): void {
     this.#input = row;
-    this.#rebuilder.offer([row]);
+    this.#parts.offer([row]);
   }
 
   #addRequest(line: Fields): void {
@@ -141,43 +139,53 @@ class ClaudeReader implements RowReader {
     this.#requests.set(line.id, { body: this.#rebuilder.rebuild(line), startedAt: time(line.timestamp) });
   }
 
-  #addBlock(row: Row, line: Fields): void {
-    const message = fields(line.message);
-    const id = text(message.id);
+  #addBlock(row: Row, id: string | undefined, mayCall: boolean): void {
     if (!id || id !== this.#reply?.id) {
-      // Notices that Claude Code words itself, such as an API error, are no requests.
-      if (message.model === '<synthetic>' || !isFields(message.usage)) return this.#rebuilder.offer([row]);
       if (id && this.#replies.has(id)) return;
       if (id) this.#replies.add(id);
-      this.#beginReply(id, line);
+      this.settle();
+      const inputAt = Math.max(this.#notBefore, (this.#input && inputTime(this.#input)) || 0) || NaN;
+      this.#reply = { id, rows: [], unread: [], inputAt, compacted: this.#compacted, toolCalls: [], handedOver: false };
+      this.#parts.offer(this.#reply.rows);
+      [this.#compacted, this.#input] = [false, undefined];
     }
-    const reply = this.#reply!;
-    reply.rows.push(row);
-    reply.last = line;
-    for (const block of list(message.content)) {
-      if (block.type === 'tool_use') reply.toolCalls.push(toolCall(block.name, block.input));
-    }
+    // Each row repeats the counters, so one of text or thinking matters only while it is the last.
+    const { rows, unread } = this.#reply;
+    if (unread.at(-1) === this.#wordsOnly) unread.pop();
+    if (!mayCall) this.#wordsOnly = row;
+    rows.push(row);
+    unread.push(row);
   }
 
-  #beginReply(id: string | undefined, line: Fields): void {
-    this.settle();
-    const sent = this.#requests.get(line.requestRef);
-    this.#requests.delete(line.requestRef);
-    const before = [this.#notBefore, time(this.#reply?.last.timestamp), this.#input ? inputTime(this.#input) : NaN];
-    const startedAt = sent?.startedAt || Math.max(...before.map((at) => at || 0)) || NaN;
-    const request = sent?.body ?? null;
-    this.#reply = {
-      id,
-      rows: [],
-      last: line,
-      startedAt,
-      request,
-      compacted: this.#compacted,
-      toolCalls: [],
-      handedOver: false,
+  #handOver(reply: Reply, last: Fields): void {
+    reply.handedOver = true;
+    const message = fields(last.message);
+    const endedAt = time(last.timestamp);
+    // A notice that Claude Code words itself, such as an API error, is no request.
+    if (message.model === '<synthetic>' || !isFields(message.usage)) {
+      this.#compacted ||= reply.compacted;
+      this.#notBefore = reply.inputAt || 0;
+      return;
+    }
+    const { sessionId, threadId, title } = this.output.summary;
+    const usage = anthropicUsage(message.usage);
+    const logged: Logged = {
+      dialect: 'anthropic',
+      model: text(message.model) ?? '',
+      usage: usage?.prompt ? usage : null,
+      replyId: reply.id,
+      sessionId,
+      threadId: threadId ?? this.#sidechains.get(last.uuid),
+      threadName: threadId && (this.#agentName ?? title),
+      compacted: reply.compacted,
+      toolCalls: reply.toolCalls,
     };
-    this.#rebuilder.offer(this.#reply.rows);
-    [this.#compacted, this.#input] = [false, undefined];
+    const sent = this.#requests.get(last.requestRef);
+    this.#requests.delete(last.requestRef);
+    this.#notBefore = Math.max(this.#notBefore, endedAt || 0);
+    if (!sent?.body) this.output.report(this.#logsRequests ? notRebuilt : notLogged);
+    const startedAt = sent?.startedAt || reply.inputAt;
+    this.output.emit(loggedExchange({ startedAt, endedAt, request: sent?.body }, logged));
   }
 }
 

@@ -54,7 +54,7 @@ class CodexReader implements RowReader {
 
   add(row: Row): void {
     const [, timestamp, type, kind] = HEAD.exec(row.peek(0, 160)) ?? [];
-    const skim = type && !WORTH_PARSING.test(kind ?? type) && row.peek(row.length - 1, 1) === '}';
+    const skim = type && !WORTH_PARSING.test(kind ?? type) && row.whole;
     const line = skim ? { timestamp, type, payload: { type: kind } } : row.parse();
     const payload = fields(line.payload);
     const at = time(line.timestamp);

@@ -1,9 +1,10 @@
 import { join } from 'node:path';
+import { writesByKey } from '../../core/dialects/shared.js';
 import type { DialectId, Usage } from '../../core/exchange.js';
 import { count, fields, list, text, time, type Fields } from '../fields.js';
 import type { Row } from '../files/row.js';
 import type { Client, Format, Output, RowReader, Summary } from '../format.js';
-import { loggedExchange, titleOf, toolCall, writesOf } from './logged.js';
+import { loggedExchange, titleOf, toolCall } from './logged.js';
 
 const DIALECTS: [RegExp, DialectId][] = [
   [/^anthropic/, 'anthropic'],
@@ -20,7 +21,8 @@ function usageOf(saved: Fields, dialect: DialectId): Usage | null {
   if (prompt === 0) return null;
   const countsWrites = write > 0 || dialect === 'anthropic' || dialect === 'converse';
   const hour = count(saved.cacheWrite1h);
-  const writes = dialect === 'anthropic' && 'cacheWrite1h' in saved ? writesOf(write - hour, hour) : undefined;
+  const writes =
+    dialect === 'anthropic' && 'cacheWrite1h' in saved ? writesByKey({ '1h': hour, '5m': write - hour }) : undefined;
   return { prompt, read, write: countsWrites ? write : null, output: count(saved.output), writes };
 }
 

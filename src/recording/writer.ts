@@ -16,6 +16,12 @@ export interface NewExchange extends Omit<Exchange, 'file' | 'entry' | 'request'
   request: Buffer | null;
 }
 
+export interface Appended {
+  entry: number;
+  /** The entry whose thread this one moves on, as far as bytes can tell. */
+  continues: number | null;
+}
+
 /** Past this many new bytes, a quicker compression keeps the pause short. */
 const LARGE_RECORD = 2 ** 21;
 
@@ -65,8 +71,13 @@ export class RecordingWriter {
     this.#encoder = new DeltaEncoder();
   }
 
-  /** Masks credentials, writes, and returns the entry. After a throw the file is as it was, and can be appended to. */
-  append(exchange: NewExchange): number {
+  /** Whether this is the next turn of a thread in this file, or a retry. */
+  isContinuedBy(request: Buffer): boolean {
+    return this.#encoder.plan(request).continues;
+  }
+
+  /** Masks credentials and writes. After a throw the file is as it was, and can be appended to. */
+  append(exchange: NewExchange): Appended {
     if (this.#size > 0 && !existsSync(this.file)) this.#startOver();
     if (this.#size === 0) this.#writeHeader(exchange);
     if (this.#group.length >= GROUP_FRAMES) this.#writeParity();
@@ -89,8 +100,9 @@ export class RecordingWriter {
     const record = withLength(json.length, json, Buffer.concat(newBytes), maskBody(response));
     const strategy = record.length > LARGE_RECORD ? zlib.Z_HUFFMAN_ONLY : zlib.Z_DEFAULT_STRATEGY;
     this.#writeFrame(encodeFrame(Kind.exchange, deflateRawSync(record, { level: 3, strategy })));
-    delta?.remember(this.#entries);
-    return this.#entries++;
+    // A pre-warm is a side branch: the thread goes on from the turn before it.
+    if (!exchange.keepWarm) delta?.remember(this.#entries);
+    return { entry: this.#entries++, continues: delta?.continues ? delta.base : null };
   }
 
   /** Protects the newest exchanges against damage. Appending may go on afterwards. */

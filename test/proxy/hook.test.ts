@@ -38,7 +38,7 @@ describe('the official SDKs', () => {
     const { provider, project, run } = await setUp();
     const { file, stderr, recordings, exchanges, bodies } = await run(calls);
     expect(stderr).toBe('');
-    expect(bodies).toEqual(provider.seen.map(({ body }) => body));
+    expect(bodies).toEqual(provider.seen.map(({ body }) => String(body)));
     expect(exchanges.map(({ url }) => url)).toEqual(provider.seen.map(({ url }) => provider.url + url));
     expect(exchanges.slice(0, 2).map(({ response }) => String(response))).toEqual([JSON_REPLY, EVENTS.join('')]);
     expect(exchanges.map(({ callSite }) => callSite)).toMatchObject(markedLines(calls).map((line) => ({ file, line })));
@@ -88,7 +88,7 @@ test('records every way of sending a body', async () => {
     inParts.end(Buffer.from(body.slice(9)).toString('hex'), 'hex');
     await (await once(inParts, 'response'))[0].toArray();`);
   expect(stderr).toBe('');
-  expect(bodies).toEqual(Array(6).fill(provider.seen[0].body));
+  expect(bodies).toEqual(Array(6).fill(String(provider.seen[0].body)));
   expect(exchanges.map(({ response, cutOff }) => cutOff ?? String(response))).toEqual(Array(6).fill(JSON_REPLY));
 });
 

@@ -1,11 +1,9 @@
 import { execFile } from 'node:child_process';
-import { once } from 'node:events';
 import { mkdirSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { buffer } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
 import { onTestFinished } from 'vitest';
+import { startUpstream } from './http.js';
 import { root, scratchEnvironment } from './programs.js';
 import { readRecordings, scratchFolder } from './recordings.js';
 
@@ -22,10 +20,7 @@ const CHAT_CHUNK = { choices: [{ index: 0, delta: { role: 'assistant', content: 
 
 /** A loopback provider. `?then=stall` and `?then=reset` make it fail after the first event. */
 export async function startProvider() {
-  const seen = [];
-  const server = createServer(async (request, response) => {
-    const body = String(await buffer(request));
-    seen.push({ url: request.url, headers: request.headers, body });
+  const provider = await startUpstream((request, response, body) => {
     const fault = /then=(\w+)/.exec(request.url)?.[1];
     if (!fault && !body.includes('"stream":true')) {
       response.writeHead(200, { 'content-type': 'application/json', 'content-encoding': 'gzip' });
@@ -38,9 +33,8 @@ export async function startProvider() {
       else if (!fault) response.end(EVENTS[1]);
     });
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void server.close().closeAllConnections());
-  return { url: `http://127.0.0.1:${server.address().port}`, seen };
+  onTestFinished(provider.close);
+  return provider;
 }
 
 /** A user's project, with the SDKs installed and a home of its own. */

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dialectOfPath } from '../../core/dialects/endpoints.js';
-import { MAX_BODY_BYTES } from '../../core/limits.js';
+import { Chunks } from '../../recording/chunks.js';
 import { recordingsDir } from '../../recording/folder.js';
 import type { RawHeaders } from '../../recording/redact.js';
 import type { WireExchange } from '../../recording/wire.js';
@@ -23,23 +23,6 @@ const processId = `${process.pid}-${now()}`;
 const open = new Set<Call>();
 const unwritten: Call[] = [];
 let store: Store.Store | undefined;
-
-/** Text stays text until the write, to keep its encoding off the request's path. */
-class Chunks {
-  #chunks: (Uint8Array | string)[] = [];
-  #length = 0;
-
-  add(chunk: Uint8Array | string): void {
-    this.#length += chunk.length;
-    if (this.#length > MAX_BODY_BYTES) this.#chunks = [];
-    else this.#chunks.push(chunk);
-  }
-
-  join(): Buffer | null {
-    if (this.#length > MAX_BODY_BYTES) return null;
-    return Buffer.concat(this.#chunks.map((chunk) => (typeof chunk === 'string' ? Buffer.from(chunk) : chunk)));
-  }
-}
 
 /** One model call in flight, whichever client sends it. */
 export class Call {

@@ -14,7 +14,6 @@ export interface LayerSpan {
 export interface Block {
   /** Equal for blocks that render the same. */
   readonly hash: number;
-  readonly section: Section;
   /** Empty for a tool. */
   readonly role: string;
   /** `text`, `tool`, `tool_use`, `tool_result`, `thinking`, `media`, or the dialect's own word. */
@@ -39,6 +38,7 @@ export interface PromptView {
   readonly body: Body;
   /** In cache order. */
   readonly blocks: readonly Block[];
+  sectionOf(index: number): Section;
   locate(index: number): Location;
   /** A block as a person reads it: its text, or its JSON with indentation. Markers are left out. */
   textOf(index: number): string;

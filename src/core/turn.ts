@@ -72,7 +72,13 @@ export interface Breakpoint {
 
 /** Something wrong with one request taken alone. */
 export interface Warning {
-  kind: 'marker-below-minimum' | 'no-marker' | 'too-many-markers' | 'volatile-before-breakpoint' | 'layer-order';
+  kind:
+    | 'marker-below-minimum'
+    | 'no-marker'
+    | 'too-many-markers'
+    | 'volatile-before-breakpoint'
+    | 'layer-order'
+    | 'history-uncached';
   message: string;
 }
 
@@ -137,6 +143,8 @@ export interface Turn {
   readonly cause: Cause | null;
   /** Every difference from the parent, in cache order. */
   readonly changes: readonly Change[];
+  /** The one at fault, or else the first. */
+  readonly change: Change | null;
   readonly warnings: readonly Warning[];
   /** Tokens from `usage.read` on that were paid for again. */
   readonly lostTokens: number;

@@ -1,0 +1,103 @@
+import type { Body } from '../bytes/body.js';
+import { hostOf } from '../cache/provider.js';
+import type { Reply } from '../dialects/dialect.js';
+import { DIALECTS } from '../dialects/index.js';
+import type { DialectId, Exchange, Usage } from '../exchange.js';
+import { InputError } from '../input-error.js';
+import { LAYER_PATTERNS, type LayerPattern } from '../prompts/phrases.js';
+import type { Prompt } from '../prompts/prompt.js';
+import type { PromptContext } from '../prompts/read-prompt.js';
+import type { Turn } from '../turn.js';
+import { identityOf, type Identity } from './identity.js';
+import type { Lineage } from './lineage.js';
+import { outcomeOf, outerParams } from './observe.js';
+import type { Vendor, Vendors } from './vendors.js';
+
+/** An exchange, read but not yet set beside any other. */
+export interface Observation extends Pick<Turn, 'outcome' | 'problem'> {
+  exchange: Exchange;
+  dialect: DialectId;
+  host: string;
+  model: string;
+  vendor: Vendor;
+  identity: Identity;
+  body: Body | null;
+  prompt: Prompt | null;
+  context: PromptContext | null;
+  reply: Reply;
+  /** The counters for this prompt, where they can be trusted, and all that is billed. */
+  usage: Usage | null;
+  billed: Usage | null;
+}
+
+/** Reads exchanges with one session's settings and earlier prompts. */
+export class Intake {
+  readonly #layerPatterns: LayerPattern[];
+
+  constructor(
+    readonly vendors: Vendors,
+    readonly lineage: Lineage,
+  ) {
+    const own = (vendors.settings.layerPatterns ?? []).map(({ layer, pattern, end }) => ({
+      layer,
+      start: new RegExp(pattern, 'm'),
+      end: end === undefined ? undefined : new RegExp(end, 'm'),
+    }));
+    this.#layerPatterns = [...LAYER_PATTERNS, ...own];
+  }
+
+  observe(exchange: Exchange, dialect: DialectId, reply: Reply): Observation {
+    const { prompts } = this.lineage;
+    const host = hostOf(exchange.url);
+    const engine = exchange.responseHeaders['server'] === 'llama.cpp' ? 'llama.cpp' : reply.engine;
+    const body = exchange.request?.length ? prompts.compact(exchange.request) : null;
+    const context =
+      body && this.#contextOf(exchange.url, dialect, outerParams(exchange, host, reply), reply.model, host, engine);
+    let prompt = null;
+    let unreadable = null;
+    try {
+      if (body) prompt = prompts.read(body, context!, (id) => this.lineage.named(id));
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      unreadable = error.message;
+    }
+
+    const model = prompt?.facts.model ?? reply.model ?? 'unknown';
+    const vendor = this.vendors.vendorOf(host, model, engine);
+    // SGLang leaves the counter out when it is zero. A read larger than its prompt says nothing.
+    const readKnown = !reply.readMissing || vendor.provider === 'sglang';
+    const billed = reply.usage && readKnown && reply.usage.read <= reply.usage.prompt ? reply.usage : null;
+    const { outcome, problem } = outcomeOf(exchange, reply, unreadable);
+    const identity = identityOf(exchange, prompt?.facts.ids);
+    const usage = billed && (reply.lastRound ?? billed);
+    return {
+      exchange,
+      dialect,
+      host,
+      model,
+      vendor,
+      identity,
+      body,
+      prompt,
+      context,
+      reply,
+      usage,
+      billed,
+      outcome,
+      problem,
+    };
+  }
+
+  /** Apart from `observe`, so that the closure which each turn keeps does not hold on to its whole exchange. */
+  #contextOf(
+    url: string,
+    dialect: DialectId,
+    params: PromptContext['params'],
+    model: string | undefined,
+    host: string,
+    engine: Reply['engine'],
+  ): PromptContext {
+    const rulesFor: PromptContext['rulesFor'] = (named) => this.vendors.vendorOf(host, named, engine).rules;
+    return { dialect: DIALECTS[dialect], url, params, model, rulesFor, layerPatterns: this.#layerPatterns };
+  }
+}

@@ -1,0 +1,65 @@
+import type { Footprint } from '../cache/prefix-cache.js';
+import { formatCount } from '../format.js';
+import type { LayerSpan } from '../prompt.js';
+import type { Prompt } from '../prompts/prompt.js';
+import type { Warning } from '../turn.js';
+import type { AnalysedTurn } from './analysed-turn.js';
+
+/** Less than this is not worth moving. */
+const NOTABLE_TOKENS = 500;
+const LAYER_NAMES = { 1: 'instructions (L1)', 2: 'project context (L2)' };
+
+function markerWarnings({ rules, points, tokens, links }: Footprint, cached: number | null): Warning[] {
+  if (rules.writes === 'prefix') return [];
+  const last = points.at(-1);
+  const minimum = formatCount(rules.minimumTokens);
+  if (!last) {
+    const message = `The request has no ${rules.marker} marker, so ${rules.name} caches none of it.`;
+    return tokens >= rules.minimumTokens ? [{ kind: 'no-marker', message }] : [];
+  }
+  if (rules.writes === 'markers' && last.tokens < rules.minimumTokens && !cached) {
+    const message = `The last marker ends about ${formatCount(last.tokens)} tokens in, under this model's minimum of ${minimum}, so it is ignored.`;
+    return [{ kind: 'marker-below-minimum', message }];
+  }
+  if (points.length > rules.maxMarkers && rules.writes === 'markers') {
+    return [
+      {
+        kind: 'too-many-markers',
+        message: `The request has ${points.length} markers, and ${rules.name} accepts ${rules.maxMarkers}.`,
+      },
+    ];
+  }
+  const resent = (links[0]?.tokens ?? 0) - last.tokens;
+  const message = `About ${formatCount(resent)} tokens of unchanged history lie behind the last marker, and are paid in full every turn. Mark the newest message too.`;
+  return resent >= rules.minimumTokens ? [{ kind: 'history-uncached', message }] : [];
+}
+
+function layoutWarnings(prompt: Prompt, { points }: Footprint, layers: readonly LayerSpan[]): Warning[] {
+  const warnings: Warning[] = [];
+  const timed = prompt.blocks
+    .slice(0, Math.min(prompt.messagesStart, points.at(-1)?.position ?? 0))
+    .findIndex(({ moment }) => moment);
+  if (timed >= 0) {
+    const message = `${prompt.locate(timed).path} holds a time, ${prompt.blocks[timed]!.moment}, in front of what is cached. Whenever it changes, all that follows is paid for again.`;
+    warnings.push({ kind: 'volatile-before-breakpoint', message });
+  }
+  const session = layers.findIndex(({ layer }) => layer === 3);
+  const behind =
+    session < 0 ? undefined : layers.slice(session).find(({ layer, tokens }) => layer < 3 && tokens >= NOTABLE_TOKENS);
+  if (behind) {
+    const message = `Session context (L3) stands in front of about ${formatCount(behind.tokens)} tokens of ${LAYER_NAMES[behind.layer as 1 | 2]}, which a new session could otherwise reuse.`;
+    warnings.push({ kind: 'layer-order', message });
+  }
+  return warnings;
+}
+
+/** A thread's layout is remarked on once, on its first turn. `cached` is what the counters say was read or written. */
+export function warningsOf(
+  prompt: Prompt,
+  footprint: Footprint,
+  layers: readonly LayerSpan[],
+  parent: AnalysedTurn | null,
+  cached: number | null,
+): Warning[] {
+  return [...markerWarnings(footprint, cached), ...(parent ? [] : layoutWarnings(prompt, footprint, layers))];
+}

@@ -1,0 +1,152 @@
+import { lastAtOrBefore, type Body } from '../bytes/body.js';
+import type { CacheRules } from '../cache/rules.js';
+import type { ParamName, RequestFacts } from '../dialects/dialect.js';
+import { readable, type Spelling } from '../json/content.js';
+import { parseTree, type JsonNode } from '../json/tree.js';
+import type { Location, PromptView, Section } from '../prompt.js';
+import { isInstruction, type Element, type ParsedBlock } from './block.js';
+
+/** A list's elements with their offsets in one body. */
+export interface PlacedList {
+  path: string;
+  /** A lone value, not an array. */
+  single: boolean;
+  elements: Element[];
+  /** Null where the server kept these elements from an earlier exchange. */
+  starts: number[] | null;
+}
+
+export interface Param {
+  path: string;
+  /** Equal for values that mean the same. */
+  value: string;
+  shown: string;
+  offset: number | null;
+}
+
+export type Params = Partial<Record<ParamName, Param>>;
+
+export type PromptFacts = Omit<RequestFacts, 'lists' | 'params' | 'model'> & {
+  model: string;
+  conversationPath: string;
+};
+
+/** A request as its provider's cache sees it. */
+export class Prompt implements PromptView {
+  readonly blocks: ParsedBlock[] = [];
+  /** Estimated tokens in front of each block, and of the end. */
+  readonly estimates: number[] = [0];
+  readonly markers: { position: number; ttlMs: number }[] = [];
+  /** Index of the first block after the tools, and after the system prompt. */
+  readonly toolsEnd: number;
+  readonly toolsStart: number;
+  readonly messagesStart: number;
+  /** Index of the first block of each element of each list. */
+  readonly #firstBlocks: number[][];
+
+  constructor(
+    readonly body: Body,
+    readonly lists: readonly PlacedList[],
+    readonly params: Params,
+    readonly facts: PromptFacts,
+    readonly rules: CacheRules,
+    readonly spelling: Spelling,
+  ) {
+    const { blocks, estimates, markers } = this;
+    let total = 0;
+    this.#firstBlocks = lists.map((list) =>
+      list.elements.map((element, index) => {
+        const first = blocks.length;
+        for (const block of element.blocks) {
+          if (block.aside === null) {
+            blocks.push(block);
+            estimates.push((total += block.tokens));
+          } else if (block.aside !== true) this.#addAside(block.aside, block, list, index);
+          if (block.markerTtlMs !== null) markers.push({ position: blocks.length, ttlMs: block.markerTtlMs });
+        }
+        return first;
+      }),
+    );
+    const end = (from: number, inside: (block: ParsedBlock) => boolean): number => {
+      while (from < blocks.length && inside(blocks[from]!)) from++;
+      return from;
+    };
+    this.messagesStart = end(0, (block) => block.type === 'tool' || isInstruction(block));
+    this.toolsStart = blocks[0]?.type === 'tool' ? 0 : end(0, isInstruction);
+    this.toolsEnd = end(this.toolsStart, (block) => block.type === 'tool');
+  }
+
+  get tokens(): number {
+    return this.estimates.at(-1)!;
+  }
+
+  get tools(): ParsedBlock[] {
+    return this.blocks.slice(this.toolsStart, this.toolsEnd);
+  }
+
+  sectionOf(index: number): Section {
+    if (index >= this.messagesStart) return 'messages';
+    return this.blocks[index]!.type === 'tool' ? 'tools' : 'system';
+  }
+
+  /** Index of a section's first block, or of where it would be. */
+  startOf(section: Section): number {
+    if (section === 'messages') return this.messagesStart;
+    return section === 'system' && this.toolsStart === 0 ? this.toolsEnd : 0;
+  }
+
+  locate(index: number): Location {
+    const { list, at } = this.#find(index);
+    const block = this.blocks[index]!;
+    const start = list.starts?.[at];
+    return {
+      path: `${list.path}${list.single ? '' : `[${at}]`}${block.path}`,
+      range: start === undefined ? null : { start: start + block.start, end: start + block.end },
+    };
+  }
+
+  /** The message, tool or system entry that a block is part of. */
+  elementOf(index: number): Element {
+    const { list, at } = this.#find(index);
+    return list.elements[at]!;
+  }
+
+  /** The block's JSON, with offsets from its own start. */
+  nodeOf(index: number): JsonNode {
+    const { body, start } = this.elementOf(index);
+    const block = this.blocks[index]!;
+    return parseTree(body.slice(start + block.start, start + block.end));
+  }
+
+  textOf(index: number): string {
+    return readable(this.nodeOf(index), this.spelling);
+  }
+
+  #find(index: number): { list: PlacedList; at: number } {
+    const place = this.#firstBlocks.findLastIndex((firsts) => firsts.length > 0 && firsts[0]! <= index);
+    return { list: this.lists[place]!, at: lastAtOrBefore(this.#firstBlocks[place]!, index) };
+  }
+
+  #addAside(name: ParamName, block: ParsedBlock, list: PlacedList, index: number): void {
+    const earlier = this.params[name];
+    this.params[name] = {
+      path: earlier?.path ?? `${list.path}[${index}]`,
+      value: `${earlier?.value ?? ''}${block.hash}`,
+      shown: [earlier?.shown, block.name ?? 'a per-request line'].filter(Boolean).join(', '),
+      offset: earlier?.offset ?? list.starts?.[index] ?? null,
+    };
+  }
+}
+
+/** How many blocks agree from these two places on. */
+export function commonBlocks(a: Prompt, aStart: number, b: Prompt, bStart: number): number {
+  const most = Math.min(a.blocks.length - aStart, b.blocks.length - bStart);
+  let count = 0;
+  while (count < most) {
+    const block = a.blocks[aStart + count]!;
+    const other = b.blocks[bStart + count]!;
+    if (block !== other && block.hash !== other.hash) break;
+    count++;
+  }
+  return count;
+}

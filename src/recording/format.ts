@@ -19,6 +19,8 @@ export interface RecordingHeader {
   workspace?: string;
   /** The client's own id, which also names its log. */
   sessionId?: string;
+  /** The program's name in its user agent, which pairs the recording with a log where there is no session id. */
+  client?: string;
   simulated?: boolean;
 }
 

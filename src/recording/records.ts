@@ -13,7 +13,14 @@ const figure = v.nullable(v.number());
 const headers = v.record(v.string(), v.string());
 
 const Versioned = v.object({ version: count });
-const Header = v.object({ createdAt: v.number(), title: text, workspace: text, sessionId: text, simulated: flag });
+const Header = v.object({
+  createdAt: v.number(),
+  title: text,
+  workspace: text,
+  sessionId: text,
+  client: text,
+  simulated: flag,
+});
 
 const Logged = v.looseObject({
   dialect: v.picklist(['anthropic', 'openai-chat', 'openai-responses', 'gemini', 'converse']),

@@ -1,4 +1,4 @@
-import { createHmac, randomBytes } from 'node:crypto';
+import { hash, randomBytes } from 'node:crypto';
 import type { Headers } from '../core/exchange.js';
 import { MASK } from './mask-body.js';
 
@@ -46,6 +46,10 @@ export function sessionIdOf(headers: Headers): string | undefined {
   return SESSION_HEADERS.map((name) => headers[name]).find(Boolean);
 }
 
+export function clientOf(headers: Headers): string | undefined {
+  return /^[^ /]+/.exec(headers['user-agent'] ?? '')?.[0];
+}
+
 /** Drops the user and password, and masks every query value but a few known ones, at the same length. */
 export function maskUrl(url: string): string {
   return url
@@ -72,7 +76,7 @@ export function accountOf(headers: RawHeaders, url: string, salt = processSalt):
     // An AWS signature is new for each request; its key id is not.
     .map(([, value]) => /Credential=([^/]+)/.exec(value)?.[1] ?? withoutScheme(value));
   if (credentials.length === 0) return undefined;
-  return createHmac('sha256', salt).update(credentials.sort().join('\n')).digest('hex').slice(0, 12);
+  return hash('sha256', [salt, ...credentials.sort()].join('\n')).slice(0, 12);
 }
 
 /** Masks the request's credentials where its reply quotes them, as an error about a wrong key may. */

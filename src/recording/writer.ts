@@ -9,7 +9,7 @@ import { PRIVATE_FILE, PRIVATE_FOLDER, RECORDING_EXTENSION } from './folder.js';
 import { encodeFrame, GROUP_FRAMES, Kind, MAGIC, VERSION, withLength, xor } from './format.js';
 import type { RecordingHeader, StoredExchange } from './format.js';
 import { maskBody, mayHoldCredential, SUSPECT_REACH } from './mask-body.js';
-import { keepHeaders, maskUrl, sessionIdOf, SIMULATED_HEADER } from './redact.js';
+import { clientOf, keepHeaders, maskUrl, sessionIdOf, SIMULATED_HEADER } from './redact.js';
 
 /** Bodies are without content encoding. The writer keeps `request`, which must not change afterwards. */
 export interface NewExchange extends Omit<Exchange, 'file' | 'entry' | 'request'> {
@@ -20,6 +20,8 @@ export interface Appended {
   entry: number;
   /** The entry whose thread this one moves on, as far as bytes can tell. */
   continues: number | null;
+  /** That entry's request, which the writer no longer needs. */
+  released: Buffer | null;
 }
 
 /** Past this many new bytes, a quicker compression keeps the pause short. */
@@ -53,7 +55,7 @@ export class RecordingWriter {
   #entries = 0;
   #group: Buffer[] = [];
 
-  /** The header's session id and `simulated` default to what the first exchange says. */
+  /** The header's session id, client and `simulated` default to what the first exchange says. */
   constructor(
     readonly file: string,
     header: Partial<RecordingHeader> = {},
@@ -99,10 +101,10 @@ export class RecordingWriter {
     const newBytes = delta?.pieces.filter((piece) => Buffer.isBuffer(piece)) ?? [];
     const record = withLength(json.length, json, Buffer.concat(newBytes), maskBody(response));
     const strategy = record.length > LARGE_RECORD ? zlib.Z_HUFFMAN_ONLY : zlib.Z_DEFAULT_STRATEGY;
-    this.#writeFrame(encodeFrame(Kind.exchange, deflateRawSync(record, { level: 3, strategy })));
+    this.#writeFrame(encodeFrame(Kind.exchange, deflateRawSync(record, { level: 2, strategy })));
     // A pre-warm is a side branch: the thread goes on from the turn before it.
-    if (!exchange.keepWarm) delta?.remember(this.#entries);
-    return { entry: this.#entries++, continues: delta?.continues ? delta.base : null };
+    const released = delta && !exchange.keepWarm ? delta.remember(this.#entries) : null;
+    return { entry: this.#entries++, continues: released && delta!.base, released };
   }
 
   /** Protects the newest exchanges against damage. Appending may go on afterwards. */
@@ -131,6 +133,7 @@ export class RecordingWriter {
       ...this.#header,
       createdAt: this.#header.createdAt ?? Date.now(),
       sessionId: this.#header.sessionId ?? sessionIdOf(first.requestHeaders),
+      client: this.#header.client ?? clientOf(first.requestHeaders),
       simulated: this.#header.simulated ?? SIMULATED_HEADER in first.responseHeaders,
     };
     const frame = encodeFrame(Kind.header, Buffer.from(JSON.stringify(header)));

@@ -1,8 +1,9 @@
 import { basename } from 'node:path';
 import type { Duplex } from 'node:stream';
 import { messageOf } from '../../core/input-error.js';
+import { recycle } from '../../recording/chunks.js';
 import type { RecordingHeader } from '../../recording/format.js';
-import { sessionIdOf } from '../../recording/redact.js';
+import { clientOf, sessionIdOf } from '../../recording/redact.js';
 import { fromWire, type WireExchange } from '../../recording/wire.js';
 import { newRecordingPath, RecordingWriter, type Appended, type NewExchange } from '../../recording/writer.js';
 import type { Caller } from './target.js';
@@ -39,7 +40,7 @@ const MOST_SEARCHED = 16;
 const MOST_HELD_BYTES = 128 * 2 ** 20;
 
 function titleOf({ callSite, requestHeaders }: NewExchange): string | undefined {
-  return callSite ? basename(callSite.file) : /^[^ /]+/.exec(requestHeaders['user-agent'] ?? '')?.[0];
+  return callSite ? basename(callSite.file) : clientOf(requestHeaders);
 }
 
 /** Sorts a proxy's exchanges into one file for each run of an agent, without parsing them. */
@@ -74,6 +75,7 @@ export class SessionFiles {
 
   #append(writer: RecordingWriter, exchange: NewExchange): Recorded {
     const appended = writer.append(exchange);
+    if (appended.released) recycle(appended.released);
     if (appended.entry === 0) this.options.onRecording?.(writer.file);
     this.#report(null);
     return { ...appended, writer, exchange };

@@ -22,8 +22,8 @@ export interface Delta<Tag> {
   pieces: Piece[];
   /** This body is the base's next turn or a retry of it, and not just one with the same preamble. */
   continues: boolean;
-  /** Makes this body a base for later ones. */
-  remember(tag: Tag): void;
+  /** Makes this body a base for later ones. Returns the one that it continues, which is no longer held. */
+  remember(tag: Tag): Buffer | null;
 }
 
 interface Recent<Tag> {
@@ -47,6 +47,15 @@ function anchorsOf(pieces: Piece[]): Anchor[] {
 
 function holdsNearby(bytes: Buffer, anchor: Anchor): boolean {
   return bytes.subarray(Math.max(0, anchor.at - NEARBY), anchor.at + NEARBY).includes(anchor.bytes);
+}
+
+/** From the end, where a loop's newest bytes are. */
+const holds = (bytes: Buffer, anchor: Anchor): boolean => bytes.lastIndexOf(anchor.bytes) >= 0;
+
+function byCommonPrefix<Tag>(recents: Recent<Tag>[], bytes: Buffer): Recent<Tag>[] {
+  if (recents.length < 2) return recents;
+  const prefixes = new Map(recents.map((recent) => [recent, commonLength(recent.bytes, 0, bytes, 0)]));
+  return recents.toSorted((a, b) => prefixes.get(b)! - prefixes.get(a)!);
 }
 
 function copiedBytes(pieces: Piece[]): number {
@@ -75,13 +84,14 @@ export class DeltaEncoder<Tag> {
     const anchored = this.#anchoredIn(bytes);
     const { base, pieces } = this.#bestBase(bytes, anchored);
     const continues = base !== null && this.#continues(bytes, base, copiedBytes(pieces), anchored.includes(base));
-    const remember = (tag: Tag): void => {
+    const remember = (tag: Tag): Buffer | null => {
       // With nothing to compare it with, there is no telling which of a body's bytes are its own.
       const newest = { bytes, tag, anchors: base ? anchorsOf(pieces) : [] };
       let held = 0;
       this.#recent = [newest, ...this.#recent.filter((one) => !continues || one !== base)].filter(
         (one, index) => (held += one.bytes.length) <= RECENT_BYTES && index < RECENT_BODIES,
       );
+      return continues ? base.bytes : null;
     };
     return { base: base ? base.tag : null, pieces, continues, remember };
   }
@@ -92,23 +102,23 @@ export class DeltaEncoder<Tag> {
     for (const recent of this.#recent) {
       if (found.some((one) => one.bytes.length > bytes.length / 2)) break;
       const anchor = recent.anchors.at(-1);
-      if (anchor && !found.includes(recent) && bytes.includes(anchor.bytes)) found.push(recent);
+      if (anchor && !found.includes(recent) && holds(bytes, anchor)) found.push(recent);
     }
     return found;
   }
 
   #bestBase(bytes: Buffer, anchored: Recent<Tag>[]): { base: Recent<Tag> | null; pieces: Piece[] } {
-    const byPrefix = this.#recent
-      .map((recent) => ({ recent, prefix: this.#recent.length > 1 ? commonLength(recent.bytes, 0, bytes, 0) : 0 }))
-      .sort((a, b) => b.prefix - a.prefix);
-    const likely = byPrefix.filter(({ recent }) => anchored.includes(recent)).slice(0, MOST_TRIES);
-    let base: Recent<Tag> | null = null;
+    let base = null as Recent<Tag> | null;
     let pieces: Piece[] = [bytes];
-    for (const candidate of new Set([...likely, ...byPrefix.slice(0, 1)])) {
-      const hope = likely.includes(candidate) ? candidate.recent.bytes.length : candidate.prefix;
-      if (base && hope <= copiedBytes(pieces)) continue;
-      const found = findPieces(candidate.recent.bytes, bytes);
-      if (copiedBytes(found) > copiedBytes(pieces)) [base, pieces] = [candidate.recent, found];
+    const attempt = (candidate: Recent<Tag>): void => {
+      if (candidate === base || candidate.bytes.length <= copiedBytes(pieces)) return;
+      const found = findPieces(candidate.bytes, bytes);
+      if (copiedBytes(found) > copiedBytes(pieces)) [base, pieces] = [candidate, found];
+    };
+    byCommonPrefix(anchored, bytes).slice(0, MOST_TRIES).forEach(attempt);
+    // A base that is nearly all used leaves little for another to gain.
+    if (!base || copiedBytes(pieces) < 0.9 * base.bytes.length || copiedBytes(pieces) < bytes.length / 2) {
+      byCommonPrefix(this.#recent, bytes).slice(0, 1).forEach(attempt);
     }
     return { base, pieces };
   }
@@ -118,6 +128,6 @@ export class DeltaEncoder<Tag> {
     if (copied === length && bytes.length === length) return base === this.#recent[0];
     if (length - copied <= SLACK && bytes.length > length + NEEDLE / 2) return true;
     const newest = base.anchors.at(-1);
-    return newest !== undefined && anchored && copied > length / 2 && bytes.lastIndexOf(newest.bytes) >= 0;
+    return newest !== undefined && anchored && copied > length / 2 && holds(bytes, newest);
   }
 }

@@ -78,7 +78,8 @@ export interface Warning {
     | 'too-many-markers'
     | 'volatile-before-breakpoint'
     | 'layer-order'
-    | 'history-uncached';
+    | 'history-uncached'
+    | 'shared-prefix-unmarked';
   message: string;
 }
 

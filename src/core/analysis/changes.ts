@@ -25,7 +25,11 @@ function paramChange(base: Prompt, next: Prompt, name: ParamName, section: Secti
   const [before, after] = [was?.shown ?? 'unset', is?.shown ?? 'unset'];
   const { path } = (is ?? was)!;
   const values = `from ${shorten(before, 60)} to ${shorten(after, 60)}`;
-  let naming: [ChangeKind, string, string] = ['params-changed', 'parameter changed', `${path} changed ${values}`];
+  let naming: [ChangeKind, string, string] = [
+    'params-changed',
+    'parameter changed',
+    `the parameter ${path} changed ${values}`,
+  ];
   if (name === 'model') naming = ['model-changed', 'model changed', `the model changed ${values}`];
   else if (name === 'webTools') naming = ['tools-changed', 'tools changed', `the web tools changed ${values}`];
   else if (name === 'attribution') naming = ['volatile-text', 'billing line', "Claude Code's billing line changed"];
@@ -69,6 +73,10 @@ export function findSuspects(base: Prompt, next: Prompt): Change[] {
 
 /** Every difference that breaks the prefix, in cache order. `atToken` is an unscaled estimate. */
 export function findChanges(base: Prompt, next: Prompt): Change[] {
+  // Another vendor's API spells everything otherwise, which is no news.
+  if (base.spelling !== next.spelling && base.facts.model !== next.facts.model) {
+    return [paramChange(base, next, 'model', 'tools')];
+  }
   const changes = [
     ...differingParams(base, next).flatMap((name) => {
       const section = next.rules.voids[name];

@@ -107,9 +107,9 @@ export class Replay {
   #asObserved(turn: AnalysedTurn, footprint: Footprint, hit: Hit): Hit {
     const { usage, cause, predictedRead, change } = turn;
     if (!usage || this.scenario.modelOnly || footprint.rules !== turn.footprint.rules) return hit;
-    // A suspected parameter is outside the rules too.
-    const suspected = change?.kind === cause && (predictedRead ?? 0) >= turn.reusable;
-    const standing = (UNMODELLED.has(cause) || suspected) && !this.scenario.fixes?.(cause!, suspected ? change : null);
+    // The model may also expect more of a changed prompt than the provider gave.
+    const culprit = change?.kind === cause && (predictedRead ?? 0) > usage.read ? change : null;
+    const standing = (UNMODELLED.has(cause) || culprit) && !this.scenario.fixes?.(cause!, culprit);
     if (standing && hit.tokens > usage.read) return { tokens: usage.read, entry: null };
     const fromOutside =
       usage.read > (predictedRead ?? 0) ? Math.min(usage.read, footprint.points.at(-1)?.tokens ?? 0) : 0;

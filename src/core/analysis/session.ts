@@ -197,9 +197,7 @@ export class Session {
       cause,
       changes: changes.length > 0 ? changes : NONE,
       change: culprit ?? changes[0] ?? null,
-      warnings: prompt
-        ? warningsOf(prompt, footprint, measured.layers, parent, usage && usage.read + (usage.write ?? 0))
-        : NONE,
+      warnings: prompt ? warningsOf(prompt, footprint, measured.layers, parent, usage) : NONE,
       lostTokens,
       costUsd,
       inputUsd,

@@ -56,9 +56,12 @@ function culpritOf(
   const culprit = changes.find(
     ({ atToken }) => read <= Math.max(atToken, shape.systemEnd.tokens) * ESTIMATE_MARGIN + 256,
   );
-  // An automatic cache keeps all in front of a change, so a late one cannot explain an early stop.
+  // An automatic cache keeps all in front of a change, so a late message cannot explain an early stop. Where tools
+  // and the system prompt are rendered is up to the provider.
   const tooLate =
-    culprit && rules.writes === 'prefix' && 4 * (reusable - culprit.atToken) < reusable - read - rules.tolerance;
+    culprit?.section === 'messages' &&
+    rules.writes === 'prefix' &&
+    4 * (reusable - culprit.atToken) < reusable - read - rules.tolerance;
   return tooLate ? undefined : culprit;
 }
 
@@ -130,12 +133,13 @@ function judgeWithNothingLeft({ usage, footprint, parent, cache, shape }: Case):
   const stable = Math.min(longest.tokens, usage.prompt);
   if (stable < rules.minimumTokens * (parent ? 1 : ESTIMATE_MARGIN)) return cold;
   if (points.length === 0 || parent?.footprint.points.length === 0) return judged('miss', 'no-breakpoint', stable);
-  if (!parent)
-    return points.every(({ position }) => position > longest.position) &&
-      rules.writes === 'markers' &&
-      unready.tokens === 0
+  if (!parent) {
+    // A sub-agent that shares only some tools is new. A sibling with the same instructions should not have been.
+    const unmarked = longest.position >= shape.systemEnd.position && points[0]!.position > longest.position;
+    return unmarked && rules.writes === 'markers' && unready.tokens === 0
       ? judged('miss', 'breakpoint-misplaced', stable)
       : cold;
+  }
   if (usage.write) return cold;
   if (tooShort) return marked < stable / ESTIMATE_MARGIN ? judged('miss', 'breakpoint-misplaced', stable) : cold;
   return parent.cause === 'below-minimum' ? cold : judged('miss', 'unexplained', Math.min(stable, marked));

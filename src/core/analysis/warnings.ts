@@ -1,4 +1,5 @@
 import type { Footprint } from '../cache/prefix-cache.js';
+import type { Usage } from '../exchange.js';
 import { formatCount } from '../format.js';
 import type { LayerSpan } from '../prompt.js';
 import type { Prompt } from '../prompts/prompt.js';
@@ -9,7 +10,11 @@ import type { AnalysedTurn } from './analysed-turn.js';
 const NOTABLE_TOKENS = 500;
 const LAYER_NAMES = { 1: 'instructions (L1)', 2: 'project context (L2)' };
 
-function markerWarnings({ rules, points, tokens, links }: Footprint, cached: number | null): Warning[] {
+function markerWarnings(
+  { rules, points, tokens, links }: Footprint,
+  usage: Usage | null,
+  continues: boolean,
+): Warning[] {
   if (rules.writes === 'prefix') return [];
   const last = points.at(-1);
   const minimum = formatCount(rules.minimumTokens);
@@ -17,7 +22,7 @@ function markerWarnings({ rules, points, tokens, links }: Footprint, cached: num
     const message = `The request has no ${rules.marker} marker, so ${rules.name} caches none of it.`;
     return tokens >= rules.minimumTokens ? [{ kind: 'no-marker', message }] : [];
   }
-  if (rules.writes === 'markers' && last.tokens < rules.minimumTokens && !cached) {
+  if (rules.writes === 'markers' && last.tokens < rules.minimumTokens && !usage?.read && !usage?.write) {
     const message = `The last marker ends about ${formatCount(last.tokens)} tokens in, under this model's minimum of ${minimum}, so it is ignored.`;
     return [{ kind: 'marker-below-minimum', message }];
   }
@@ -29,9 +34,17 @@ function markerWarnings({ rules, points, tokens, links }: Footprint, cached: num
       },
     ];
   }
-  const resent = (links[0]?.tokens ?? 0) - last.tokens;
-  const message = `About ${formatCount(resent)} tokens of unchanged history lie behind the last marker, and are paid in full every turn. Mark the newest message too.`;
-  return resent >= rules.minimumTokens ? [{ kind: 'history-uncached', message }] : [];
+  if (continues) {
+    const resent = (links[0]?.tokens ?? 0) - last.tokens;
+    const message = `About ${formatCount(resent)} tokens of unchanged history lie behind the last marker, and are paid in full every turn. Mark the newest message too.`;
+    return resent >= rules.minimumTokens ? [{ kind: 'history-uncached', message }] : [];
+  }
+  const shared = links[0]?.tokens ?? 0;
+  const unmarked =
+    shared -
+    Math.max(usage?.read ?? 0, points.findLast((point) => point.position <= (links[0]?.position ?? 0))?.tokens ?? 0);
+  const message = `It shares about ${formatCount(unmarked)} more tokens with turn ${(links[0]?.turn ?? 0) + 1} than it could read, since no marker stands where the two part.`;
+  return unmarked >= Math.max(rules.minimumTokens, NOTABLE_TOKENS) ? [{ kind: 'shared-prefix-unmarked', message }] : [];
 }
 
 function layoutWarnings(prompt: Prompt, { points }: Footprint, layers: readonly LayerSpan[]): Warning[] {
@@ -53,13 +66,16 @@ function layoutWarnings(prompt: Prompt, { points }: Footprint, layers: readonly 
   return warnings;
 }
 
-/** A thread's layout is remarked on once, on its first turn. `cached` is what the counters say was read or written. */
+/** A thread's layout is remarked on once, on its first turn. */
 export function warningsOf(
   prompt: Prompt,
   footprint: Footprint,
   layers: readonly LayerSpan[],
   parent: AnalysedTurn | null,
-  cached: number | null,
+  usage: Usage | null,
 ): Warning[] {
-  return [...markerWarnings(footprint, cached), ...(parent ? [] : layoutWarnings(prompt, footprint, layers))];
+  return [
+    ...markerWarnings(footprint, usage, parent !== null),
+    ...(parent ? [] : layoutWarnings(prompt, footprint, layers)),
+  ];
 }

@@ -93,9 +93,14 @@ function expiry(turn: AnalysedTurn): Wording {
     rules.writes !== 'prefix' && sinceStart < 10 * ttlMs && 'keep the cache warm with a pre-warm request while waiting',
     call && 'run slow tools in the background',
   ].filter((one) => typeof one === 'string');
+  const lapse = {
+    exact: `the ${formatDuration(ttlMs)} cache expired`,
+    floor: `the cache, promised for ${formatDuration(ttlMs)}, expired`,
+    none: 'the cache expired',
+  };
   return {
     title: call ? 'Expired during a tool call' : 'Expired while idle',
-    happened: `the ${rules.promise === 'none' ? '' : `${formatDuration(ttlMs)} `}cache ${rules.promise === 'floor' ? 'outran its promised life' : 'expired'} ${waited}`,
+    happened: `${lapse[rules.promise]} ${waited}`,
     detail:
       [call && nameCall(call), rules.writes !== 'prefix' && prewarm].filter(Boolean).join(' · ') || `idle for ${idle}`,
     fix:

@@ -121,8 +121,10 @@ export function inputUsdOf({ prompt, read, write, writes }: Usage, rates: Rates)
 }
 
 /** What these tokens cost over a read, at the average rate of all that the turn did not read. */
-export function lostUsdOf(lostTokens: number, usage: Usage, rates: Rates): number {
+export function lostUsdOf(lostTokens: number, usage: Usage, rates: Rates): number | null {
   if (lostTokens === 0) return 0;
+  // The list names no price for a read.
+  if (rates.read === rates.input) return null;
   const paidRate = (inputUsdOf(usage, rates) - usage.read * rates.read) / (usage.prompt - usage.read);
   return lostTokens * (paidRate - rates.read);
 }

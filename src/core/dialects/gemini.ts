@@ -86,7 +86,7 @@ export const gemini: Dialect = {
     return {
       model: modelInUrl(url) ?? root.get('model')?.text?.replace(/^.*models\//, ''),
       lists: [
-        // The order is unpublished. Reported counters fit the system instruction coming first.
+        // The order is unpublished. This one is assumed.
         {
           path: `${pathOf('systemInstruction')}${instructionParts ? '.parts' : ''}`,
           node: instructionParts ?? instruction,

@@ -9,8 +9,8 @@ export const HOUR = 60 * MINUTE;
 
 /** `5m` or `1h`; 0 where none is named. */
 export function ttlOf(spelled: string | undefined): number {
-  const [, amount, unit] = /^(\d+)([mh])$/.exec(spelled ?? '') ?? [];
-  return amount ? Number(amount) * (unit === 'h' ? HOUR : MINUTE) : 0;
+  const [, amount, unit] = /^(\d+)([smh])$/.exec(spelled ?? '') ?? [];
+  return amount ? Number(amount) * (unit === 'h' ? HOUR : unit === 'm' ? MINUTE : 1000) : 0;
 }
 
 /** The marker on a block, or on a part of the tool result that it holds. */
@@ -92,7 +92,7 @@ export function textOrNothing(value: unknown): string | undefined {
 /** Splits such as `{ ephemeral_5m_input_tokens: 9 }`, whose keys name the lifetime. */
 export function writesByKey(split: Record<string, unknown> | undefined): Write[] | undefined {
   const writes = Object.entries(split ?? {})
-    .map(([key, tokens]) => ({ ttlMs: ttlOf(/\d+[mh]/.exec(key)?.[0]), tokens: count(tokens) ?? 0 }))
+    .map(([key, tokens]) => ({ ttlMs: ttlOf(/\d+[smh]/.exec(key)?.[0]), tokens: count(tokens) ?? 0 }))
     .filter(({ ttlMs, tokens }) => ttlMs > 0 && tokens > 0);
   return writes.length > 0 ? writes : undefined;
 }

@@ -23,7 +23,7 @@ export class Part {
     const key = JSON.stringify(markers);
     if (this.#marked?.key === key) return this.#marked.buffers;
     const root = parseTree(this.bytes);
-    const inserts = [];
+    const inserts: { at: number; bytes: Buffer }[] = [];
     for (const { path, value } of markers) {
       const block = path.reduce<typeof root | undefined>(
         (node, step) => (typeof step === 'number' ? node?.items[step] : node?.get(String(step))),

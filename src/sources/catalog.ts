@@ -1,6 +1,6 @@
 import { realpathSync, type Stats } from 'node:fs';
 import { homedir } from 'node:os';
-import { basename, isAbsolute, relative, resolve, sep } from 'node:path';
+import { basename, resolve } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { recordingsDir } from '../recording/folder.js';
 import { newest, statsOf, walk, type Tree } from './files/disk.js';
@@ -9,6 +9,7 @@ import { watchPaths } from './files/watch.js';
 import type { Client, Format } from './format.js';
 import { CLIENTS } from './formats.js';
 import { recordingsIn, type RecordingSource } from './recording-source.js';
+import { isInside, isSameRun, ranIn } from './same-run.js';
 
 export interface CatalogOptions {
   /** Only the sessions that ran in or beneath these folders. Without it, all. */
@@ -59,11 +60,6 @@ function spellings(workspaces?: readonly string[]): string[] | undefined {
   return workspaces?.flatMap((path) => [resolve(path), ...(statsOf(path) ? [realpathSync.native(path)] : [])]);
 }
 
-function isInside(path: string, folder: string): boolean {
-  const way = relative(folder, path);
-  return isAbsolute(path) && !isAbsolute(way) && way.split(sep)[0] !== '..';
-}
-
 /** The log at `path`, if it is a session's main one and `wanted` takes its workspace. */
 function describeLog(path: string, stats: Stats, wanted: (workspace?: string) => boolean): Probe | null {
   let log = logs.get(path);
@@ -84,9 +80,7 @@ function describeLog(path: string, stats: Stats, wanted: (workspace?: string) =>
 
 async function logsOf(client: Format & Client, options: CatalogOptions): Promise<[Probe, Stats][]> {
   const workspaces = spellings(options.workspaces);
-  const marks = workspaces?.map((path) => client.markOf?.(path));
-  const wanted = (workspace = ''): boolean =>
-    !workspaces || marks!.includes(workspace) || workspaces.some((folder) => isInside(workspace, folder));
+  const wanted = (logged?: string): boolean => workspaces?.some((folder) => ranIn(client, logged, folder)) ?? true;
   const found: [Probe, Stats][] = [];
   let pauseAt = performance.now() + BATCH_MS;
   for (const path of treeOf(client, options.env, workspaces).files.filter((file) => /\.jsonl?$/.test(file))) {
@@ -103,7 +97,7 @@ async function logsOf(client: Format & Client, options: CatalogOptions): Promise
 /** Recordings and agents' logs, newest first. Only the ends of a file are read. */
 export async function listSessions(options: CatalogOptions = {}): Promise<SessionListing[]> {
   const listings: SessionListing[] = [];
-  const runs = new Map<string | undefined, SessionListing>();
+  const runs = new Map<Probe, SessionListing>();
   const add = (path: string, title: string, format: string, simulated: boolean): SessionListing => {
     listings.push({ path, title, format, modifiedAt: 0, bytes: 0, recordings: [], simulated });
     return listings.at(-1)!;
@@ -113,20 +107,21 @@ export async function listSessions(options: CatalogOptions = {}): Promise<Sessio
     listing.bytes += stats.size;
   };
   for (const client of CLIENTS) {
-    for (const [{ path, summary }, stats] of await logsOf(client, options)) {
-      const listing = add(path, summary.title ?? basename(path), client.name, false);
-      include(listing, stats);
-      if (summary.sessionId) runs.set(summary.sessionId, listing);
+    for (const [log, stats] of await logsOf(client, options)) {
+      runs.set(log, add(log.path, log.summary.title ?? basename(log.path), client.name, false));
+      include(runs.get(log)!, stats);
     }
   }
   const workspaces = spellings(options.workspaces);
+  const listedLogs = [...runs.keys()];
   for (const { path, title, format, simulated, header } of recordingsIn(recordingsDir(options.dir), recordings)) {
-    const { workspace, sessionId } = header;
+    const { workspace } = header;
+    const log = listedLogs.find((one) => isSameRun(one, header));
     const stats = statsOf(path);
     // A recording that names no workspace may be anyone's.
     const wanted = !workspaces || !workspace || workspaces.some((folder) => isInside(workspace, folder));
-    if (!stats || !(wanted || runs.has(sessionId))) continue;
-    const listing = runs.get(sessionId) ?? add(path, title, format, simulated);
+    if (!stats || !(wanted || log)) continue;
+    const listing = log ? runs.get(log)! : add(path, title, format, simulated);
     listing.recordings.push(path);
     listing.simulated ||= simulated;
     include(listing, stats);

@@ -1,5 +1,7 @@
 import { basename } from 'node:path';
-import type { Exchange } from '../core/exchange.js';
+import { dialectOfPath } from '../core/dialects/endpoints.js';
+import { readReply } from '../core/dialects/index.js';
+import type { Exchange, Usage } from '../core/exchange.js';
 import { watchPaths } from './files/watch.js';
 import type { ReadOptions, Source } from './source.js';
 
@@ -17,12 +19,17 @@ export interface Parts {
 
 class Rewritten extends Error {}
 
+const countersOf = (usage?: Usage | null): string => `${usage?.prompt} ${usage?.read} ${usage?.output}`;
+
 /** Several sources as one session: an agent's log with the recordings of the same run, or loose request files. */
 export class CombinedSource implements Source {
   #parts: Parts;
   #others: Source[];
+  #watchAgain: (() => void) | undefined;
   /** Read from the log and not yet handed over. */
   #logged: Exchange[] = [];
+  /** Gemini CLI logs no id of the provider's, so a reply that was recorded is known by its counters. */
+  #recorded = new Set<string>();
 
   /** `open` gives fresh parts, since all are read again when one is rewritten. */
   constructor(
@@ -68,13 +75,26 @@ export class CombinedSource implements Source {
       await this.#readParts(onExchange, { ...options, onRestart });
     } catch (error) {
       if (!(error instanceof Rewritten)) throw error;
-      [this.#parts, this.#logged] = [this.open(), []];
+      [this.#parts, this.#logged, this.#recorded] = [this.open(), [], new Set()];
+      this.#watchAgain?.();
       options.onRestart?.();
       await this.read(onExchange, options);
     }
   }
 
   watch(onChange: () => void): () => void {
+    let stop = this.#watchParts(onChange);
+    this.#watchAgain = () => {
+      stop();
+      stop = this.#watchParts(onChange);
+    };
+    return () => {
+      this.#watchAgain = undefined;
+      stop();
+    };
+  }
+
+  #watchParts(onChange: () => void): () => void {
     const { log, folder } = this.#parts;
     let timer: NodeJS.Timeout | undefined;
     const onLog = (): void => {
@@ -98,10 +118,15 @@ export class CombinedSource implements Source {
     this.#others = this.#parts.others();
     await log?.read(this.#others.length === 0 ? onExchange : (exchange) => logged.push(exchange), options);
     const release = (before: number): void => {
-      while (logged[0] && !((logged[0].endedAt ?? 0) >= before)) onExchange(logged.shift()!);
+      while (logged[0] && !((logged[0].endedAt ?? 0) >= before)) {
+        const exchange = logged.shift()!;
+        if (!this.#recorded.has(countersOf(exchange.logged?.usage))) onExchange(exchange);
+      }
     };
     for (const other of this.#others) {
       await other.read((exchange) => {
+        if (log && dialectOfPath(exchange.url) === 'gemini')
+          this.#recorded.add(countersOf(readReply('gemini', exchange).usage));
         release(exchange.startedAt);
         onExchange(exchange);
       }, options);

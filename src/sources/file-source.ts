@@ -4,7 +4,7 @@ import type { Exchange } from '../core/exchange.js';
 import { plural } from '../core/format.js';
 import { newest, type Tree } from './files/disk.js';
 import { probeAgain, probeFile, type Probe } from './files/probe.js';
-import { noticesOf, RowFile } from './files/row-file.js';
+import { noticesOf, PATIENCE_MS, RowFile } from './files/row-file.js';
 import { watchPaths } from './files/watch.js';
 import type { ReadOptions, Source } from './source.js';
 
@@ -26,6 +26,8 @@ export class FileSource implements Source {
   #judged: Set<string>;
   #threadsKnown: boolean;
   #repeats = 0;
+  #onChange: (() => void) | undefined;
+  #reminder: NodeJS.Timeout | undefined;
 
   constructor(
     private probe: Probe,
@@ -63,7 +65,7 @@ export class FileSource implements Source {
     signal?.throwIfAborted();
     if (!this.#threadsKnown) this.#findThreads();
     this.#threadsKnown = false;
-    if (!this.#files.every((file) => file.refresh())) {
+    if (!this.#files.every((file) => file.refresh(this.#onChange !== undefined))) {
       this.probe = probeAgain(this.probe);
       this.#files = [new RowFile(this.probe)];
       [this.#judged, this.#repeats] = [new Set([this.path]), 0];
@@ -79,14 +81,23 @@ export class FileSource implements Source {
       signal?.throwIfAborted();
       pauseAt = performance.now() + BATCH_MS;
     }
+    clearTimeout(this.#reminder);
+    if (this.#onChange && this.#files.some((file) => file.holding))
+      this.#reminder = setTimeout(this.#onChange, PATIENCE_MS);
     onProgress?.(total('size'), total('size'));
   }
 
   watch(onChange: () => void): () => void {
-    return watchPaths(() => {
+    this.#onChange = onChange;
+    const stop = watchPaths(() => {
       const { files = [], folders = [] } = this.#places() ?? {};
       return { files: [this.path, ...newest(files, WATCHED_THREADS)], folders };
     }, onChange);
+    return () => {
+      this.#onChange = undefined;
+      clearTimeout(this.#reminder);
+      stop();
+    };
   }
 
   /** Works on a file that has nothing ready, or else hands over the earliest exchange. False at the end. */

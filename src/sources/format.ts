@@ -39,6 +39,8 @@ export interface RowReader {
   add(row: Row): void;
   /** All that is written so far has been added. More may come. */
   settle?(): void;
+  /** Its last exchange is still being written, so `settle` would hand it over with counters that are not final. */
+  readonly unfinished?: boolean;
 }
 
 export interface Format {
@@ -62,6 +64,8 @@ export interface Client {
   readonly depth: number;
   /** Whether a folder may hold logs, where its name tells. No workspaces means all. */
   readonly enters?: (name: string, level: number, workspaces?: readonly string[]) => boolean;
+  /** How a client that sends no session id names itself. */
+  readonly userAgent?: RegExp;
   /** What a client that does not log a workspace's path logs in its place. */
   readonly markOf?: (workspace: string) => string;
 }

@@ -8,6 +8,7 @@ import { probeAgain, type Probe } from './files/probe.js';
 import { rawBodies } from './imports/raw-bodies.js';
 import { requestBodies } from './imports/request-bodies.js';
 import { recordingsOfRun, RecordingSource } from './recording-source.js';
+import { isSameRun } from './same-run.js';
 import { search, type Hit } from './search.js';
 import type { Source } from './source.js';
 
@@ -31,6 +32,7 @@ function grouped(hits: Hit[]): Group[] {
   const groups = new Map<Hit, Group>();
   /** By a session's or a thread's id. Copies of a log in several folders share one. */
   const runs = new Map<string | undefined, Group[]>();
+  const logs: [Probe, Group][] = [];
   const folders = new Map<string, Group>();
   const begin = (main: Hit): Group => groups.set(main, { main, threads: [], recordings: [], requests: [] }).get(main)!;
   const know = (id: string | undefined, group: Group): unknown => id && runs.set(id, [...(runs.get(id) ?? []), group]);
@@ -41,12 +43,14 @@ function grouped(hits: Hit[]): Group[] {
     const { file } = hit;
     if (file instanceof RecordingSource || file.summary.threadId || isLoneRequest(file)) continue;
     know(file.summary.sessionId, begin(hit));
+    logs.push([file, groups.get(hit)!]);
     if (file.format === rawBodies) folders.set(dirname(file.path), groups.get(hit)!);
   }
   for (const hit of hits.filter((one) => !groups.has(one))) {
     const { file } = hit;
     if (file instanceof RecordingSource) {
-      if (!runOf(file.header.sessionId, file.path)?.recordings.push(file)) begin(hit);
+      const run = logs.find(([log]) => isSameRun(log, file.header))?.[1];
+      if (!run?.recordings.push(file)) begin(hit);
     } else if (file.summary.threadId) {
       const run = runOf(file.summary.sessionId, file.path);
       run?.threads.push(file);
@@ -85,7 +89,7 @@ function sourceOf(group: Group, countedIn: Map<string, string>, dir?: string): S
       : new FileSource(probeAgain(file), { countedIn });
   const { sessionId, threadId } = file.summary;
   if (dir && sessionId && !threadId) {
-    return new CombinedSource(() => ({ log: log(), others: recordingsOfRun(dir, sessionId), folder: dir }));
+    return new CombinedSource(() => ({ log: log(), others: recordingsOfRun(dir, file), folder: dir }));
   }
   if (group.recordings.length === 0) return log();
   return new CombinedSource(() => {

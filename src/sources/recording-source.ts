@@ -3,8 +3,10 @@ import type { Exchange } from '../core/exchange.js';
 import { InputError } from '../core/input-error.js';
 import { RECORDING_EXTENSION } from '../recording/folder.js';
 import { isRecording, readHeader, RecordingReader, type RecordingHeader } from '../recording/reader.js';
-import { readRange, walk } from './files/disk.js';
+import { readRange, statsOf, walk } from './files/disk.js';
+import type { Probe } from './files/probe.js';
 import { watchPaths } from './files/watch.js';
+import { isSameRun } from './same-run.js';
 import type { ReadOptions, Source } from './source.js';
 
 /** Null for a file of another kind. The header is empty where it is damaged or not yet written. */
@@ -66,7 +68,11 @@ export function recordingsIn(dir: string, known = new Map<string, RecordingSourc
 }
 
 /** Gives the same sources each time, and any that have appeared since. */
-export function recordingsOfRun(dir: string, sessionId: string): () => RecordingSource[] {
+export function recordingsOfRun(dir: string, log: Probe): () => RecordingSource[] {
   const known = new Map<string, RecordingSource>();
-  return () => recordingsIn(dir, known).filter(({ header }) => header.sessionId === sessionId);
+  const joined = new Set<RecordingSource>();
+  return () => {
+    for (const recording of recordingsIn(dir, known)) if (isSameRun(log, recording.header)) joined.add(recording);
+    return [...joined].filter(({ path }) => statsOf(path));
+  };
 }

@@ -1,8 +1,9 @@
-import { appendFileSync, renameSync, rmSync, utimesSync } from 'node:fs';
+import { appendFileSync, renameSync, rmSync, truncateSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { RecordingWriter } from '../../src/recording/writer.js';
 import { listSessions, watchSessions } from '../../src/sources/catalog.js';
+import { MAX_ROW_BYTES } from '../../src/sources/limits.js';
 import { openSource } from '../../src/sources/open.js';
 import * as logs from '../support/agent-logs.js';
 import { lines, shortClaudeLog, uuid, write } from '../support/agent-logs.js';
@@ -14,7 +15,7 @@ const PATIENT = { timeout: 10_000 };
 const idsOf = (exchanges) => exchanges.map((one) => one.logged?.replyId ?? `recorded ${JSON.parse(one.response).id}`);
 
 /** Records the second of `shortClaudeLog`'s replies. */
-function record(file: string, session: number, header = {}) {
+function record(file: string, session: number, header = {}, more = {}) {
   const writer = new RecordingWriter(file, header);
   writer.append({
     method: 'POST',
@@ -27,6 +28,7 @@ function record(file: string, session: number, header = {}) {
     startedAt: LOOP_START + 10_050,
     firstByteAt: null,
     endedAt: LOOP_START + 12_010,
+    ...more,
   });
   writer.close();
   return file;
@@ -57,6 +59,16 @@ describe('following', () => {
     expect(source.notices.join()).not.toMatch(/cut off|Skipped/);
   });
 
+  test('a line over the limit is skipped and counted', async () => {
+    const rows = shortClaudeLog(1, 2);
+    const path = write(join(scratchFolder(), 'log'), `${lines(rows.slice(0, 2))}{"long":"`);
+    truncateSync(path, MAX_ROW_BYTES + 2 ** 20);
+    appendFileSync(path, `"}\n${lines(rows.slice(2))}`);
+    const { exchanges, notices } = await readSource(path);
+    expect(exchanges).toHaveLength(2);
+    expect(notices).toContain('Skipped 1 line longer than 256 MiB.');
+  });
+
   test('sees appends, a first sub-agent, truncation, replacement and deletion', async () => {
     const project = scratchFolder();
     const path = write(join(project, `${uuid(1)}.jsonl`), shortClaudeLog(1, 1));
@@ -75,6 +87,25 @@ describe('following', () => {
     expect(source.title).toBe('Another');
     rmSync(path);
     await expect.poll(() => source.notices.join(), PATIENT).toContain('is gone');
+  });
+
+  test('a reply that is still streaming waits for its output count, but not for ever', async () => {
+    const log = logs.claudeLog(1);
+    const asked = (id: string) => log.request(1, id, {}, { keep: 0, tail: [] });
+    const block = (id: string, output: number, stop_reason: string | null) => {
+      const [row] = log.reply(2, id, logs.anthropicUsage(0, 9000, output));
+      return { ...row, message: { ...row.message, stop_reason } };
+    };
+    const source = await openSource(
+      write(join(scratchFolder(), 'log'), [log.user(0, 'Go'), asked('r1'), block('a', 1, null)]),
+      { dir: scratchFolder() },
+    );
+    onTestFinished(source.watch(() => {}));
+    expect(await drain(source)).toEqual([]);
+    appendFileSync(source.path, lines([block('a', 500, 'end_turn'), asked('r2'), block('b', 1, null)]));
+    expect(await drain(source)).toMatchObject([{ logged: { usage: { output: 500 } } }]);
+    utimesSync(source.path, 1000, 1000);
+    expect(idsOf(await drain(source))).toEqual(['b']);
   });
 
   test('a document that is written again is read again', async () => {
@@ -104,6 +135,38 @@ describe('a run that is both logged and recorded', () => {
       [log]: [recording],
       [other]: [other],
     });
+  });
+
+  test('is paired by workspace and time where the client sends no session id, unless two logs fit', async () => {
+    const [home, dir] = [scratchFolder(), scratchFolder()];
+    const chats = join(home, '.gemini', 'tmp', 'shop', 'chats');
+    const log = write(join(chats, 'a.jsonl'), [
+      ...logs.shortGeminiLog('g', home),
+      logs.geminiReply(12, 'g2', 9000, 7900),
+    ]);
+    const rival = write(join(chats, 'b.jsonl'), logs.shortGeminiLog('h', home));
+    const usageMetadata = {
+      promptTokenCount: 9000,
+      cachedContentTokenCount: 7900,
+      candidatesTokenCount: 20,
+      thoughtsTokenCount: 5,
+    };
+    record(
+      join(dir, 'a.warmtrace'),
+      1,
+      { workspace: home },
+      {
+        url: 'http://127.0.0.1:9/v1beta/models/gemini-2.5-pro:generateContent',
+        requestHeaders: { 'user-agent': 'GeminiCLI/0.72.0' },
+        response: Buffer.from(JSON.stringify({ id: 'wire', usageMetadata })),
+      },
+    );
+    const catalog = { dir, env: { HOME: home, USERPROFILE: home } };
+    for (const path of [log, rival]) utimesSync(path, new Date(), new Date());
+    expect(await listSessions(catalog)).toHaveLength(3);
+    rmSync(rival);
+    expect(await listSessions(catalog)).toHaveLength(1);
+    expect(idsOf((await readSource(log, dir)).exchanges)).toEqual(['g-g1', 'recorded wire']);
   });
 
   test('takes in a recording that begins while the log is open', async () => {

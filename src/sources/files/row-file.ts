@@ -8,6 +8,8 @@ import { readInto, readRange, statsOf } from './disk.js';
 import type { Probe } from './probe.js';
 import { Row, type RowOwner } from './row.js';
 
+/** How long a followed file may be quiet before an unfinished reply is shown as it stands. */
+export const PATIENCE_MS = 30_000;
 const SEAM_BYTES = 256;
 const ROW_LIMIT = `${MAX_ROW_BYTES / 2 ** 20} MiB`;
 const damaged = (count: number): string => `Skipped ${plural(count, 'line or entry', 'lines or entries')} of bad JSON.`;
@@ -38,6 +40,9 @@ export class RowFile implements Output, RowOwner {
   /** Bytes dealt with, and bytes there were at the last look. */
   position = 0;
   size = 0;
+  /** An unfinished reply is held back. */
+  holding = false;
+  #patient = false;
   readonly #reader: RowReader;
   readonly #problems = new Map<Sentence, number>();
   readonly #ready: Exchange[] = [];
@@ -67,8 +72,8 @@ export class RowFile implements Output, RowOwner {
     return problems;
   }
 
-  /** Looks for new bytes. False where those already read have changed. */
-  refresh(): boolean {
+  /** Looks for new bytes. False where those already read have changed. A followed file will be looked at again. */
+  refresh(followed: boolean): boolean {
     const stats = statsOf(this.path);
     this.#gone = !stats;
     if (!stats) return true;
@@ -78,7 +83,9 @@ export class RowFile implements Output, RowOwner {
     if (this.probe.single && seam.length > 0 && stats.size === this.size && stats.mtimeMs !== this.#modifiedAt)
       return false;
     this.#modifiedAt = stats.mtimeMs;
+    this.#patient = followed && Date.now() - stats.mtimeMs < PATIENCE_MS;
     if (stats.size !== this.size) this.#state = 'reading';
+    else if (this.holding && this.#state === 'idle') this.#state = 'settling';
     this.size = stats.size;
     return true;
   }
@@ -99,7 +106,8 @@ export class RowFile implements Output, RowOwner {
     else if (this.#state === 'reading') this.#readChunk();
     else if (this.#state === 'settling') {
       this.#state = 'idle';
-      this.#guarded(() => this.#reader.settle?.());
+      this.holding = this.#patient && this.#reader.unfinished === true;
+      if (!this.holding) this.#guarded(() => this.#reader.settle?.());
       this.#chunk = this.#buffer = scratch.buffer;
       scratch.owner = null;
     } else return false;

@@ -23,7 +23,7 @@ const AGENT_LOG = /[\\/]subagents[\\/](?:.*[\\/])?agent-([\w-]+)\.jsonl$/;
 const NAME_KEYS: Record<string, string> = { 'custom-title': 'customTitle', 'ai-title': 'aiTitle' };
 
 const notLogged = (count: number): string =>
-  `${plural(count, 'request shows', 'requests show')} counters only, because this version of Claude Code does not log what it sends.`;
+  `${plural(count, 'request shows', 'requests show')} counters only, because the log does not hold what was sent.`;
 const notRebuilt = (count: number): string =>
   `${plural(count, 'request')} could not be rebuilt from the log, and ${count === 1 ? 'shows' : 'show'} counters only.`;
 
@@ -86,6 +86,7 @@ class ClaudeReader implements RowReader {
     const { summary, path } = this.output;
     const line = row.parse();
     summarise(summary, line, path);
+    if (line.type === 'api-request' || line.type === 'system' || line.type === 'cost-state') this.settle();
     if (line.isSidechain === true && !summary.threadId) {
       this.#sidechains.set(line.uuid, text(line.agentId) ?? this.#sidechains.get(line.parentUuid) ?? text(line.uuid));
     }
@@ -99,7 +100,13 @@ class ClaudeReader implements RowReader {
     }
   }
 
-  /** Nothing marks a reply's last row, so it is handed over as it stands. Later rows add only to its tool calls. */
+  /** Versions that log their requests give the last row of a reply its stop reason and its output count. */
+  get unfinished(): boolean {
+    const { handedOver = true, rows = [] } = this.#reply ?? {};
+    return this.#logsRequests && !handedOver && !fields(rows.at(-1)?.parse().message).stop_reason;
+  }
+
+  /** Hands the reply over as it stands. Later rows add only to its tool calls. */
   settle(): void {
     const reply = this.#reply;
     let last: Fields | undefined;

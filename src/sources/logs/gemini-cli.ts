@@ -89,6 +89,7 @@ export const geminiCli: Format & Client = {
   threads: (path, sessionId) => walk(join(dirname(path), basename(sessionId)), 0),
   folder: (env, home) => join(env.GEMINI_CLI_HOME || home, '.gemini', 'tmp'),
   depth: 2,
+  userAgent: /^GeminiCLI/,
   enters: (name, level) => level === 0 || name === 'chats',
   markOf: (workspace) => createHash('sha256').update(workspace).digest('hex'),
 };

@@ -78,4 +78,5 @@ export const pi: Format & Client = {
   folder: (env, home) =>
     env.PI_CODING_AGENT_SESSION_DIR || join(env.PI_CODING_AGENT_DIR || join(home, '.pi', 'agent'), 'sessions'),
   depth: 1,
+  userAgent: /^pi$/,
 };

@@ -1,6 +1,6 @@
 /** What the page and its host say to each other. All of it survives JSON, and any string may hold captured text. */
 import type { ToolCall, Usage } from '../core/exchange.js';
-import type { Layer, LayerSpan, Section } from '../core/prompt.js';
+import type { Layer, LayerSpan } from '../core/prompt.js';
 import type { Cause, Change, Clock, Explanation, Finding, Thread, Totals, Turn, Verdict } from '../core/turn.js';
 
 export type { Change, Layer, LayerSpan, ToolCall, Totals, Verdict };
@@ -113,7 +113,7 @@ export interface TurnDetails {
 
 export interface BlockRow {
   path: string;
-  section: Section;
+  
   role: string;
   type: string;
   name: string | null;

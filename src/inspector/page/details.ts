@@ -73,8 +73,7 @@ export function detailsOf(session: Session, turn: Turn, against: Turn | null, co
 export function blocksOf(session: Session, turn: Turn): BlockRow[] {
   const prompt = session.promptOf(turn);
   if (!prompt) return [];
-  return prompt.blocks.map(({ section, role, type, name, layers, tokens, markerTtlMs }, index) => ({
-    section,
+  return prompt.blocks.map(({ role, type, name, layers, tokens, markerTtlMs }, index) => ({
     role,
     type,
     name,

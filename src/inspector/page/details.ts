@@ -6,11 +6,12 @@ import { commonLength } from '../../core/bytes/compare.js';
 import type { Change, Turn } from '../../core/turn.js';
 import type { BlockRow, ChangeDetail, TurnDetails } from '../protocol.js';
 import { foldedDiff } from './folded-diff.js';
+import { changesOf } from './rows.js';
 
 const MOST_CHANGES = 20;
 
 export function changesBetween(session: Session, base: Turn, turn: Turn): readonly Change[] {
-  if (base === turn.parent) return turn.changes;
+  if (base === turn.parent) return changesOf(turn);
   const [before, after] = [session.promptOf(base), session.promptOf(turn)];
   return before && after ? findChanges(before, after) : [];
 }

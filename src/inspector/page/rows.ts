@@ -2,7 +2,7 @@
 import { labelOf } from '../../core/analysis/explain.js';
 import type { Session } from '../../core/analysis/session.js';
 import type { LayerSpan } from '../../core/prompt.js';
-import type { Clock, Finding, Turn } from '../../core/turn.js';
+import type { Change, Clock, Finding, Turn } from '../../core/turn.js';
 import type { Source } from '../../sources/source.js';
 import type { ClockRow, FindingRow, Row, Status, Summary } from '../protocol.js';
 
@@ -24,6 +24,11 @@ function visibleSpans({ layers, tokens }: Turn): LayerSpan[] {
   return spans;
 }
 
+/** The one at fault first, then the rest in cache order. */
+export function changesOf({ change, changes }: Turn): readonly Change[] {
+  return change ? [change, ...changes.filter((other) => other !== change)] : changes;
+}
+
 export function rowOf(turn: Turn): Row {
   const { parent, gapMs, expiredForMs, firstByteAt } = turn;
   const startedAt = Number.isNaN(turn.startedAt) ? null : turn.startedAt;
@@ -41,7 +46,7 @@ export function rowOf(turn: Turn): Row {
     lostTokens: turn.lostTokens,
     layers: visibleSpans(turn),
     breakpoints: turn.breakpoints.slice(-MOST_MARKS).map(({ tokens }) => Math.round(tokens)),
-    changes: turn.changes.slice(0, MOST_MARKS).map(({ atToken }) => Math.round(atToken)),
+    changes: changesOf(turn).slice(0, MOST_MARKS).map(({ atToken }) => Math.round(atToken)),
     verdict: turn.verdict,
     cause: turn.cause,
     label: labelOf(turn),

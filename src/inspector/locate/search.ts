@@ -41,7 +41,7 @@ export interface SearchOptions {
   signal?: AbortSignal;
 }
 
-interface Query {
+export interface Query {
   clue: Clue | null;
   callSite: CallSite | null;
 }

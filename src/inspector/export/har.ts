@@ -1,0 +1,67 @@
+import { isUtf8 } from 'node:buffer';
+import { version } from '../../../package.json';
+import type { Exchange, Headers } from '../../core/exchange.js';
+import type { SessionLabel, Sink } from './sink.js';
+
+/** Writes HAR 1.2, an entry a line. What HAR has no field for goes under `_warmtrace`. */
+export function harSink(write: (text: string) => void, { title, simulated }: SessionLabel): Sink {
+  const log = { version: '1.2', creator: { name: 'Warmtrace', version }, _warmtrace: { title, simulated } };
+  write(`{"log":${JSON.stringify(log).slice(0, -1)},"entries":[`);
+  let separator = '\n';
+  return {
+    add(exchange) {
+      write(separator + JSON.stringify(entryOf(exchange)));
+      separator = ',\n';
+    },
+    finish: () => write('\n]}}\n'),
+  };
+}
+
+function pairs(entries: Iterable<[string, string]>): { name: string; value: string }[] {
+  return Array.from(entries, ([name, value]) => ({ name, value }));
+}
+
+function content(bytes: Buffer, headers: Headers): object {
+  const mimeType = headers['content-type'] ?? 'application/json';
+  return isUtf8(bytes)
+    ? { mimeType, text: bytes.toString() }
+    : { mimeType, text: bytes.toString('base64'), encoding: 'base64' };
+}
+
+function entryOf(exchange: Exchange): object {
+  const { url, request, requestHeaders, response, responseHeaders, startedAt, firstByteAt, endedAt } = exchange;
+  const { rebuilt, cutOff, problem, account, callSite, keepWarm, logged } = exchange;
+  const untimed = Number.isNaN(startedAt);
+  const time = Math.max(0, (endedAt ?? firstByteAt ?? startedAt) - startedAt || 0);
+  const wait = Math.min(time, Math.max(0, (firstByteAt ?? Infinity) - startedAt || 0));
+  const message = { httpVersion: 'HTTP/1.1', cookies: [], headersSize: -1 };
+  return {
+    startedDateTime: new Date(untimed ? 0 : startedAt).toISOString(),
+    time,
+    request: {
+      method: exchange.method,
+      url,
+      ...message,
+      headers: pairs(Object.entries(requestHeaders)),
+      queryString: pairs(new URLSearchParams(/\?([^#]*)/.exec(url)?.[1])),
+      bodySize: request?.length ?? -1,
+      postData: request ? content(request.slice(), requestHeaders) : undefined,
+    },
+    response: {
+      status: exchange.status ?? 0,
+      statusText: '',
+      ...message,
+      headers: pairs(Object.entries(responseHeaders)),
+      redirectURL: '',
+      bodySize: -1,
+      content: { size: response.length, ...content(response, responseHeaders) },
+    },
+    cache: {},
+    timings: { send: 0, wait, receive: time - wait },
+    _warmtrace: {
+      ...{ rebuilt, cutOff, problem, account, callSite, keepWarm, logged, firstByteAt, endedAt },
+      ...(untimed && { untimed }),
+      ...(!request && { noRequest: true }),
+    },
+  };
+}

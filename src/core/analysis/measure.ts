@@ -86,11 +86,12 @@ export function forecast(
     return scale;
   };
   const guess = pinKnown(new Scale((parent ?? kin?.turn)?.shape?.ratio ?? 1));
-  const links = relatives.map(({ turn, blocks: position }) => ({
+  const links: Link[] = relatives.map(({ turn, blocks: position }) => ({
     turn: turn.index,
     position,
     shift: 0,
     tokens: guess.at(turn === parent && first ? first.atToken : estimates[position]!),
+    blockTokens: guess.at(estimates[position]!),
   }));
   const guessedPoints = pointsOf(prompt, (position) => guess.at(estimates[position]!));
   if (parent && !base) links.push(linkToLogged(parent, guessedPoints.at(-1)?.position ?? 0));

@@ -60,11 +60,11 @@ export class Session {
   }
 
   /** Adds a request that has no reply, with the counters that the cache model gives it. For the stand-in provider. */
-  answer(exchange: Exchange, replyId: string, output: number): AnalysedTurn | null {
+  answer(exchange: Exchange, replyId: string): AnalysedTurn | null {
     const dialect = dialectOf(exchange);
     if (!dialect) return null;
     const seen = this.#intake.observe(exchange, dialect, { id: replyId, toolCalls: [] });
-    return this.#accept(seen, ({ footprint, hit }) => this.#cache.quote({ ...footprint, output }, hit));
+    return this.#accept(seen, ({ footprint, hit }) => this.#cache.quote(footprint, hit));
   }
 
   /** Ranked by what fixing each would save. */

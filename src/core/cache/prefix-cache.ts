@@ -15,8 +15,9 @@ export interface Link {
   position: number;
   /** From a position there to the same place here. Not 0 only where a replay undoes a change. */
   shift: number;
-  /** Tokens of this prompt that are shared. */
+  /** Tokens of this prompt that are shared, and those of them that are whole blocks. */
   tokens: number;
+  blockTokens?: number;
 }
 
 /** All that the cache needs to know of a request. */

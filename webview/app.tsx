@@ -1,6 +1,7 @@
 import './app.css';
 import type { JSX } from 'preact';
 import { useEffect, useErrorBoundary } from 'preact/hooks';
+import { CompareWith } from './compare-with.js';
 import { Details } from './details/details.js';
 import { Findings } from './header/findings.js';
 import { Header } from './header/header.js';
@@ -80,6 +81,12 @@ function CurrentView(): JSX.Element {
   const [error] = useErrorBoundary() as [Error | undefined, unknown];
   if (error) return <Empty title="This view could not be drawn">{error.message}</Empty>;
   if (state.rows.length === 0) return <NoTurns />;
+  if (state.view === 'compare')
+    return (
+      <div class="wide-view">
+        <CompareWith />
+      </div>
+    );
   return (
     <>
       <Findings />

@@ -2,6 +2,7 @@
 import type { ToolCall, Usage } from '../core/exchange.js';
 import type { Layer, LayerSpan } from '../core/prompt.js';
 import type { Cause, Change, Clock, Explanation, Finding, Thread, Totals, Turn, Verdict } from '../core/turn.js';
+import type { Comparison } from './protocol-compare.js';
 
 export type { Change, Layer, LayerSpan, ToolCall, Totals, Verdict };
 
@@ -113,7 +114,7 @@ export interface TurnDetails {
 
 export interface BlockRow {
   path: string;
-  
+
   role: string;
   type: string;
   name: string | null;
@@ -129,6 +130,12 @@ export interface SessionChoice {
   title: string;
   format: string;
   modifiedAt: number;
+}
+
+export interface NamedComparison {
+  comparison: Comparison;
+  beforeTitle: string;
+  afterTitle: string;
 }
 
 export type DetailTab = 'why' | 'bytes' | 'blocks' | 'counters' | 'request';
@@ -168,6 +175,8 @@ export interface HostCalls extends HostActions {
   blocks(turn: number): BlockRow[];
   /** As base64. */
   bytes(turn: number, start: number, end: number): string;
+  /** Only with a session that the host has listed or named. */
+  compare(path: string, swapped: boolean): NamedComparison;
 }
 
 export interface PageCalls {

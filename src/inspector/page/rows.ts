@@ -46,7 +46,9 @@ export function rowOf(turn: Turn): Row {
     lostTokens: turn.lostTokens,
     layers: visibleSpans(turn),
     breakpoints: turn.breakpoints.slice(-MOST_MARKS).map(({ tokens }) => Math.round(tokens)),
-    changes: changesOf(turn).slice(0, MOST_MARKS).map(({ atToken }) => Math.round(atToken)),
+    changes: changesOf(turn)
+      .slice(0, MOST_MARKS)
+      .map(({ atToken }) => Math.round(atToken)),
     verdict: turn.verdict,
     cause: turn.cause,
     label: labelOf(turn),

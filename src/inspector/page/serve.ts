@@ -3,6 +3,7 @@ import { InputError } from '../../core/input-error.js';
 import type { Change, Clock, Finding, Turn } from '../../core/turn.js';
 import type { LiveSession } from '../live-session.js';
 import type { Ability, Channel, HostCalls, PageCalls, SessionChoice, Target } from '../protocol.js';
+import { Comparer } from './comparer.js';
 import { blocksOf, changesBetween, detailsOf } from './details.js';
 import { Feed } from './feed.js';
 
@@ -49,6 +50,8 @@ export function servePage(live: LiveSession, channel: Channel, host: PageHost = 
   let feed: Feed | undefined;
   // A hidden webview drops messages, so a target is kept until a page confirms it.
   let target: Target | undefined;
+  const comparer = new Comparer(live);
+  const named = new Set<string | undefined>();
   const turnAt = (index: number): Turn => found(live.session.turns[index], 'turn');
   const findingAt = (key: string): Finding =>
     found(
@@ -77,6 +80,12 @@ export function servePage(live: LiveSession, channel: Channel, host: PageHost = 
       turnAt(turn)
         .body?.slice(Math.max(0, start), Math.min(end, start + MOST_BYTES_PER_CALL))
         .toString('base64') ?? '',
+    async compare(path, swapped) {
+      const known = named.has(path) || (await host.listSessions?.())?.some((choice) => choice.path === path);
+      if (!known) throw new InputError('That session is no longer on the list. Choose it again.');
+      named.add(path);
+      return comparer.compare(path, swapped);
+    },
     openDiff: (turn, base, change) =>
       host.openDiff?.(
         turnAt(turn),
@@ -105,6 +114,7 @@ export function servePage(live: LiveSession, channel: Channel, host: PageHost = 
 
   function show(next: Target): void {
     target = next;
+    named.add(next.compareWith);
     const forget = (): void => void (target === next && (target = undefined));
     if (feed) page.show(next).then(forget, forget);
   }
@@ -113,6 +123,7 @@ export function servePage(live: LiveSession, channel: Channel, host: PageHost = 
     show,
     close() {
       feed?.close();
+      comparer.close();
       page.$close();
     },
   };

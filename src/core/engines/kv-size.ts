@@ -33,6 +33,9 @@ export const KV_PRESETS: readonly KvShape[] = [
 
 export const DEFAULT_KV_PRESET = 'llama-3.3-70b';
 
+/** A config.json has a few kilobytes. */
+export const MAX_CONFIG_BYTES = 2 ** 20;
+
 export function kvPreset(name: string): KvShape {
   const preset = KV_PRESETS.find((one) => one.name === name.toLowerCase());
   if (preset) return preset;

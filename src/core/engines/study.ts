@@ -1,3 +1,4 @@
+import { formatCount, plural } from '../format.js';
 import { InputError } from '../input-error.js';
 import { parseCapacity } from './capacity.js';
 import { storedTokens } from './engine.js';
@@ -34,6 +35,7 @@ export interface EngineStudy extends EngineSetup {
   unlimitedHitRate: number;
   /** Requests larger than the whole cache, which a real engine refuses. */
   oversized: number;
+  warning: string | null;
   largestRequestTokens: number;
   /** The least capacity that holds every request and reads 99% of what an unlimited cache reads. */
   neededTokens: number;
@@ -46,7 +48,7 @@ export interface EngineStudy extends EngineSetup {
   tree: PrefixTree;
 }
 
-const SETUPS: readonly (EngineSetup & { label: string })[] = [
+export const SETUPS: readonly (EngineSetup & { label: string })[] = [
   { engine: 'vllm', schedule: 'fcfs', label: 'vLLM' },
   { engine: 'sglang', schedule: 'fcfs', label: 'SGLang, first come' },
   { engine: 'sglang', schedule: 'lpm', label: 'SGLang, longest prefix first' },
@@ -93,6 +95,7 @@ export function studyEngine(workload: Workload, options: EngineOptions): EngineS
     (size) => serveAll(workload, options, size).read >= 0.99 * unlimited.read,
   );
   const memoryBytes = capacity === Infinity ? GPU_BYTES : capacity * bytesPerToken(kv, kvBits);
+  const oversized = sizes.filter((size) => size > capacity).length;
   const capacities = spread(Math.min(largest / 8, capacity), everything);
 
   return {
@@ -102,7 +105,12 @@ export function studyEngine(workload: Workload, options: EngineOptions): EngineS
     capacityTokens: capacity === Infinity ? null : capacity,
     totals: { requests: workload.length, promptTokens, readTokens: chosen.read, hitRate: hitRate(chosen.read) },
     unlimitedHitRate: hitRate(unlimited.read),
-    oversized: sizes.filter((size) => size > capacity).length,
+    oversized,
+    warning:
+      oversized === 0
+        ? null
+        : `The cache is too small for ${plural(oversized, 'request')}, the largest of ${formatCount(largest)} tokens. ` +
+          'A real engine would refuse them; here they keep what fits.',
     largestRequestTokens: largest,
     neededTokens,
     memoryBytes,

@@ -8,13 +8,15 @@ const NOT_PASSED_ON = new Set([
   ...['expect', CALL_SITE_HEADER, PROCESS_HEADER],
 ]);
 
+export const isPassedOn = (lowerCaseName: string): boolean => !NOT_PASSED_ON.has(lowerCaseName);
+
 /** A message's headers for the next hop, in their own spelling and order. */
 export function passedOn({ rawHeaders }: IncomingMessage, alsoDropped?: string): Record<string, string | string[]> {
   const headers = Object.create(null) as Record<string, string | string[]>;
   for (let index = 0; index < rawHeaders.length; index += 2) {
     const [name, value] = [rawHeaders[index]!, rawHeaders[index + 1]!];
     const lowered = name.toLowerCase();
-    if (NOT_PASSED_ON.has(lowered) || lowered === alsoDropped) continue;
+    if (!isPassedOn(lowered) || lowered === alsoDropped) continue;
     headers[name] = name in headers ? [headers[name]!, value].flat() : value;
   }
   return headers;

@@ -4,12 +4,16 @@ import { setTimeout } from 'node:timers/promises';
 import type { BirpcReturn } from 'birpc';
 import type { WebSocket } from 'ws';
 import { version } from '../../../package.json';
-import { messageOf } from '../../core/input-error.js';
+import { InputError, messageOf } from '../../core/input-error.js';
+import type { Refusal } from '../../core/keep-warm/prewarm.js';
+import { quoteKeepWarm, type Quote } from '../../core/keep-warm/quote.js';
+import type { Clock } from '../../core/turn.js';
 import { planCapture, variablesOf, type LeftAlone, type Plan, type Redirect } from '../environment/plan.js';
 import { installFile } from '../hook/install.js';
 import type { Environment } from '../proxy/network.js';
 import { loopbackUrl } from '../proxy/server.js';
 import { dialControl, rpcOver, signed, type EditorCalls, type RecorderCalls, type RecorderStatus } from './control.js';
+import type { KeepWarmJob, TurnRef } from './keep-warm.js';
 import { buildOf, reachRecorder, savedPort } from './launch.js';
 import { leaseOf, replaceFile, saveRegistration, type Registration } from './route-files.js';
 
@@ -32,6 +36,7 @@ export interface CaptureState {
   leftAlone: LeftAlone[];
   /** What the user should be told, as a sentence. */
   problem: string | null;
+  keepingWarm: KeepWarmJob[];
 }
 
 interface Line {
@@ -43,6 +48,8 @@ const RECORDER_FILE = 'recorder.cjs';
 const RETRY_MS = 5000;
 /** A restart that takes longer than this may have found a stranger on the port. */
 const GRACE_MS = 1000;
+
+const refOf = ({ file, entry }: TurnRef): TurnRef => ({ file, entry });
 
 async function runningRecorder(): Promise<(Line & { port: number }) | null> {
   const port = savedPort();
@@ -96,7 +103,7 @@ export class Capture {
     [this.#options, this.#plan, this.#script] = [options, plan, script];
     this.#workspace = options.workspaces[0] ?? '';
     this.lease = leaseOf(this.#workspace);
-    this.#state = { port: null, set: {}, leftAlone: plan.leftAlone, problem: null };
+    this.#state = { port: null, set: {}, leftAlone: plan.leftAlone, problem: null, keepingWarm: [] };
   }
 
   static async start(options: CaptureOptions): Promise<Capture> {
@@ -117,13 +124,36 @@ export class Capture {
   /** Stops recording. Terminals that have the variables still reach their providers. */
   stop(): void {
     rmSync(this.lease, { force: true });
+    void this.#line?.rpc.release.asEvent(this.lease);
     this.detach();
+  }
+
+  /** The price of keeping a thread warm, or why that cannot be done. Sends nothing. */
+  async quoteKeepWarm(clock: Clock): Promise<Quote | Refusal> {
+    const quote = quoteKeepWarm(clock, Date.now());
+    return 'refusal' in quote ? quote : ((await this.#rpc.keepWarmRefusal(refOf(clock.turn))) ?? quote);
+  }
+
+  /** Spends the user's money, so only at their word. Throws an InputError where it is refused. */
+  async keepWarm(clock: Clock, plan: { repeat: boolean; capUsd: number }): Promise<void> {
+    const quote = quoteKeepWarm(clock, Date.now());
+    const refused = 'refusal' in quote ? quote : await this.#rpc.keepWarm(refOf(clock.turn), { ...quote, ...plan });
+    if (refused) throw new InputError(refused.refusal);
+  }
+
+  async stopKeepWarm(turn: TurnRef): Promise<void> {
+    await this.#rpc.stopKeepWarm(refOf(turn));
+  }
+
+  get #rpc(): Line['rpc'] {
+    if (!this.#line) throw new InputError('The recorder is not running.');
+    return this.#line.rpc;
   }
 
   /** Lets go, as a closing window does. Recording goes on. */
   detach(): void {
     this.#detached.abort();
-    this.#line?.socket.terminate();
+    this.#line?.socket.close();
   }
 
   /** Signed, so that no other user of this machine can guess a route. */
@@ -158,6 +188,8 @@ export class Capture {
 
   async #reconnect(): Promise<void> {
     this.#line = null;
+    const lost = { nextAt: null, stopped: 'The recorder was restarted, and no longer has the credential.' };
+    this.#update({ keepingWarm: this.#state.keepingWarm.map((job) => (job.stopped ? job : { ...job, ...lost })) });
     const { signal } = this.#detached;
     while (!signal.aborted && !this.#line) {
       void setTimeout(GRACE_MS, null, { ref: false }).then(() => this.#line ?? this.#update({ port: null, set: {} }));
@@ -171,7 +203,7 @@ export class Capture {
   }
 
   #shown(status: RecorderStatus): Partial<CaptureState> {
-    return { problem: status.problems[this.#workspace] ?? null };
+    return { problem: status.problems[this.#workspace] ?? null, keepingWarm: status.jobs };
   }
 
   #update(change: Partial<CaptureState>): void {

@@ -3,7 +3,10 @@ import { createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import { createBirpc, type BirpcReturn } from 'birpc';
 import { WebSocket, WebSocketServer } from 'ws';
+import type { Order } from '../../core/keep-warm/budget.js';
+import type { Refusal } from '../../core/keep-warm/prewarm.js';
 import { userSecret } from '../../recording/secret-file.js';
+import type { KeepWarmJob, TurnRef } from './keep-warm.js';
 import type { Registration } from './route-files.js';
 
 export interface RecorderStatus {
@@ -13,6 +16,7 @@ export interface RecorderStatus {
   build: string;
   /** Why writing fails, by workspace. */
   problems: Record<string, string>;
+  jobs: KeepWarmJob[];
 }
 
 /** A recorder outlives the version that started it, so these may be added to but not changed. */
@@ -21,6 +25,11 @@ export interface RecorderCalls {
   register(registrations: Registration[]): void;
   /** Without `force` it declines, and returns false, if an agent may be at work. */
   quit(force: boolean): boolean;
+  /** Capture has stopped, so its credentials are no longer needed. */
+  release(lease: string): void;
+  keepWarmRefusal(turn: TurnRef): Refusal | null;
+  keepWarm(turn: TurnRef, order: Order): Refusal | null;
+  stopKeepWarm(turn: TurnRef): void;
 }
 
 export interface EditorCalls {

@@ -7,6 +7,7 @@ import { SessionFiles } from '../proxy/session-files.js';
 import type { Target } from '../proxy/target.js';
 import { Upstream } from '../proxy/upstream.js';
 import { acceptControl, rpcOver, type EditorCalls, type RecorderCalls, type RecorderStatus } from './control.js';
+import { KeepWarm } from './keep-warm.js';
 import { leaseOf, loadRegistration, splitRoutedPath, type Registration } from './route-files.js';
 
 interface LiveRoute {
@@ -25,8 +26,9 @@ export async function serveRecorder(port: number, build: string): Promise<void> 
   const filesByPlace = new Map<string, SessionFiles>();
   const editors = new Set<EditorCalls>();
   const problems: Record<string, string> = {};
+  const keepWarm = new KeepWarm(announce);
   let lastRequestAt = -Infinity;
-  const status = (): RecorderStatus => ({ pid: process.pid, version, build, problems });
+  const status = (): RecorderStatus => ({ pid: process.pid, version, build, problems, jobs: keepWarm.jobs });
 
   function announce(): void {
     for (const editor of editors) editor.statusChanged(status());
@@ -71,20 +73,31 @@ export async function serveRecorder(port: number, build: string): Promise<void> 
     if (!route) return null;
     lastRequestAt = Date.now();
     const { registration, upstream, files, lease } = route;
-    const record = existsSync(lease) ? files.record.bind(files) : null;
-    return { upstream, path: upstreamPath(registration, routed.path), record };
+    const path = upstreamPath(registration, routed.path);
+    const record: Target['record'] = (wire, caller) => {
+      const recorded = files.record(wire, caller);
+      if (!recorded?.exchange.request) return;
+      const { writer, entry, exchange } = recorded;
+      const request = { method: wire.method, headers: wire.requestHeaders, body: exchange.request! };
+      keepWarm.hold({ entries: [entry], writer, files, lease, upstream, path, ...request }, recorded);
+    };
+    return { upstream, path, record: existsSync(lease) ? record : null };
   }
 
-  let stop: () => void;
+  let stop!: () => void;
   const stopped = new Promise<void>((resolve) => (stop = resolve));
   const calls: RecorderCalls = {
     status,
     register: (registrations) => registrations.forEach(open),
     quit(force) {
-      if (!force && Date.now() - lastRequestAt < IDLE_MS) return false;
+      if (!force && (keepWarm.busy || Date.now() - lastRequestAt < IDLE_MS)) return false;
       setImmediate(stop);
       return true;
     },
+    release: (lease) => keepWarm.drop((turn) => turn.lease === lease, 'Capture was stopped.'),
+    keepWarmRefusal: (turn) => keepWarm.refusal(turn),
+    keepWarm: (turn, order) => keepWarm.start(turn, order),
+    stopKeepWarm: (turn) => keepWarm.stop(turn),
   };
 
   function welcome(socket: WebSocket): void {
@@ -95,8 +108,10 @@ export async function serveRecorder(port: number, build: string): Promise<void> 
   }
 
   const server = await serveProxy(port, { targetOf, intercept: (request) => acceptControl(request, welcome) });
-  process.once('SIGTERM', () => stop());
+  process.once('SIGTERM', stop);
   await stopped;
+  process.off('SIGTERM', stop);
+  keepWarm.drop(() => true, 'The recorder has stopped.');
   await server.close();
   for (const files of filesByPlace.values()) files.close();
 }

@@ -10,7 +10,7 @@ import { readRecordings, scratchFolder } from './recordings.js';
 export const HOOK = join(root, 'dist/hook.cjs');
 export const KEY = 'sk-test-0123456789abcdef';
 
-const usage = { input_tokens: 5, output_tokens: 1 };
+const usage = { input_tokens: 5, cache_read_input_tokens: 0, output_tokens: 1 };
 const message = { id: 'msg_1', type: 'message', role: 'assistant', content: [], stop_reason: 'end_turn', usage };
 export const JSON_REPLY = JSON.stringify(message);
 export const EVENTS = [{ type: 'message_start', message }, { type: 'message_stop' }].map(

@@ -12,8 +12,9 @@ import { Empty } from './kit/empty.js';
 import { Note } from './kit/note.js';
 import { SessionList } from './session-list.js';
 import { Splitter } from './splitter.js';
-import { attempt, can, change, host, place, state, useStore } from './store.js';
+import { attempt, can, change, host, place, select, state, useStore } from './store.js';
 import { Timeline } from './timeline/timeline.js';
+import { WhatIf } from './whatif/what-if.js';
 
 const MESSAGE_MS = 2500;
 
@@ -81,6 +82,12 @@ function CurrentView(): JSX.Element {
   const [error] = useErrorBoundary() as [Error | undefined, unknown];
   if (error) return <Empty title="This view could not be drawn">{error.message}</Empty>;
   if (state.rows.length === 0) return <NoTurns />;
+  if (state.view === 'whatif')
+    return (
+      <div class="wide-view">
+        <WhatIf host={host} revision={state.revision} onSelectTurn={(turn) => select(turn, 'center')} />
+      </div>
+    );
   if (state.view === 'compare')
     return (
       <div class="wide-view">

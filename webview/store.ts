@@ -67,10 +67,7 @@ const DEFAULTS: Choices = {
   split: 0.48,
 };
 
-const connection = connect(
-  { update: receive, findings: (findings) => change({ findings, revision: state.revision + 1 }), show },
-  () => change({ disconnected: true }),
-);
+const connection = connect({ update: receive, findings: receiveFindings, show }, () => change({ disconnected: true }));
 export const { host, place } = connection;
 
 export const state: Readonly<State> = {
@@ -167,13 +164,14 @@ function show({ turn, tab, view, compareWith }: Target): void {
 const isMiss = (row: Row | undefined): boolean => row?.verdict === 'miss';
 
 function costliestMiss(rows: Row[]): Row | undefined {
-  const byLoss = (a: Row, b: Row): number => (b.lostUsd ?? 0) - (a.lostUsd ?? 0) || b.lostTokens - a.lostTokens;
+  const byLoss = (a: Row, b: Row): number =>
+    Number(a.deliberate) - Number(b.deliberate) || (b.lostUsd ?? 0) - (a.lostUsd ?? 0) || b.lostTokens - a.lostTokens;
   return rows.filter(isMiss).sort(byLoss)[0];
 }
 
 function chooseFirstTurn(): void {
-  const { rows, selected, pinned } = state;
-  if (pinned && selected !== null && selected < rows.length) return;
+  const { rows, selected, pinned, scrollTop } = state;
+  if ((pinned || scrollTop !== null) && selected !== null && selected < rows.length) return;
   const worst = isLive() ? undefined : costliestMiss(rows);
   remember({ pinned: false, base: null });
   if (worst) remember({ selected: worst.index, scrollTop: 0, reveal: { turn: worst.index, align: 'center' } });
@@ -188,6 +186,14 @@ function followNewTurns(added: Row[]): void {
   } else if (miss || !isMiss(state.rows[state.selected ?? -1])) {
     remember({ selected: (miss ?? added.at(-1)!).index, base: null });
   }
+}
+
+function receiveFindings(findings: FindingRow[]): void {
+  const { selected, pinned, scrollTop, revision } = state;
+  // The first cards take room from the timeline, which may push the turn it opened on out of view.
+  if (revision === 0 && !connection.saved && !pinned && scrollTop !== null && selected !== null)
+    remember({ reveal: { turn: selected, align: 'center' } });
+  change({ findings, revision: revision + 1 });
 }
 
 function receive({ from, rows: added, more, threads: named, summary }: Update): void {

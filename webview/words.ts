@@ -29,6 +29,16 @@ export function splitOf({ tokens, read, lostTokens }: Row): { read: number; agai
   return read === null ? null : { read, again: lostTokens, fresh: Math.max(0, tokens - read - lostTokens) };
 }
 
+/** A layer's tokens, or those of them between two places in the prompt. */
+export function tokensOfLayer({ layers }: Row, layer: Layer, from = 0, to = Infinity): number {
+  let [start, sum] = [0, 0];
+  for (const span of layers) {
+    if (span.layer === layer) sum += Math.max(0, Math.min(to, start + span.tokens) - Math.max(from, start));
+    start += span.tokens;
+  }
+  return sum;
+}
+
 export function shareRead({ read, tokens }: Row): number | null {
   return read === null || tokens === 0 ? null : read / tokens;
 }

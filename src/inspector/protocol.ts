@@ -4,6 +4,8 @@ import type { Layer, LayerSpan } from '../core/prompt.js';
 import type { Cause, Change, Clock, Explanation, Finding, Thread, Totals, Turn, Verdict } from '../core/turn.js';
 import type { Comparison } from './protocol-compare.js';
 
+import type { WhatIfCalls } from './protocol-whatif.js';
+
 export type { Change, Layer, LayerSpan, ToolCall, Totals, Verdict };
 
 /** A turn, small enough to push ten thousand of. */
@@ -25,6 +27,8 @@ export interface Row {
   changes: number[];
   verdict: Verdict;
   cause: Cause | null;
+  /** The miss is a flush that the agent meant. */
+  deliberate: boolean;
   label: string;
   outcome: Turn['outcome'];
   fidelity: Turn['fidelity'];
@@ -57,7 +61,7 @@ export interface Summary {
   notices: readonly string[];
   status: Status;
   totals: Totals;
-  /** The threads that may still be warm, and the newest one in any case. */
+  /** The threads that may still be warm, and the newest one if it is recent. */
   clocks: ClockRow[];
   /** The host's time, which differs from the page's in a remote workspace. Null in an export. */
   now: number | null;
@@ -166,7 +170,7 @@ export interface HostActions {
 /** `analyse`: the host can compare any two turns and widen a diff, which an export cannot. */
 export type Ability = keyof HostActions | 'analyse';
 
-export interface HostCalls extends HostActions {
+export interface HostCalls extends HostActions, WhatIfCalls {
   /** The page has loaded, or loaded again: the host sends everything anew. */
   ready(): Ability[];
   cancel(): void;

@@ -28,7 +28,7 @@ function Facts({ title, facts }: { title: string; facts: Fact[] }): JSX.Element 
 }
 
 function tokenFacts(row: Row, { usage, predictedRead, reusable, inputUsd }: TurnDetails): Fact[] {
-  const predicted: Fact = ['Predicted read', predictedRead === null ? null : `~${formatCount(predictedRead)}`];
+  const predicted: Fact = ['Predicted read', predictedRead === null ? null : formatCount(predictedRead)];
   if (!usage) return [['Prompt', `~${formatCount(row.tokens)}, estimated`], predicted];
   const { prompt, read, write, output, writes = [] } = usage;
   return [

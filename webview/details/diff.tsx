@@ -50,7 +50,7 @@ export function Diff({ lines, onUnfold }: Props): JSX.Element {
               {line.parts.map((part) => (
                 <Part part={part} />
               ))}
-              {line.parts.length === 0 && line.kind !== 'same' && <Part part={['\n', true]} />}
+              {line.parts.length === 0 && line.kind !== 'same' && <span class="muted">↵</span>}
             </span>
           </div>
         );

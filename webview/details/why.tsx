@@ -10,6 +10,7 @@ import { attempt, can, copy, host, state } from '../store.js';
 import { markOf } from '../timeline/verdict.js';
 import { LAYER_NAMES, splitOf } from '../words.js';
 import { Diff } from './diff.js';
+import { Layers } from './layers.js';
 
 interface Props {
   row: Row;
@@ -28,12 +29,12 @@ function SourceButton({ finding }: { finding: FindingRow }): JSX.Element {
 }
 
 function Actions({ row, details: { index, base, baseLength, bodyLength } }: Props): JSX.Element {
-  const involved = state.findings.filter(({ turns }) => turns.includes(index));
+  const involved = state.findings.filter(({ turns, deliberate }) => !deliberate && turns.includes(index));
   const finding = involved.find(({ cause }) => cause === row.cause) ?? involved[0];
   const comparable = base !== null && baseLength !== null && bodyLength !== null;
   return (
     <div class="line actions">
-      {finding?.path && can('goToSource') && <SourceButton key={finding.key} finding={finding} />}
+      {finding && can('goToSource') && <SourceButton key={finding.key} finding={finding} />}
       {comparable && can('openDiff') && (
         <Button icon="diff" onClick={() => attempt(() => host.openDiff(index, base, 0))}>
           Open in Diff Editor
@@ -127,7 +128,7 @@ function Ledger({ row, details: { predictedRead } }: Props): JSX.Element | null 
               <i class="swatch blank-swatch" />
               Read, as predicted
             </th>
-            <td class="num">~{formatCount(predictedRead)}</td>
+            <td class="num">{formatCount(predictedRead)}</td>
           </tr>
         )}
         {split && split.again > 0 && (
@@ -170,12 +171,13 @@ export function Why(props: Props): JSX.Element {
         <div class="line remedy">
           {explanation.fix && (
             <Note kind="fix">
-              <strong>Fix:</strong> <Captured text={explanation.fix} />
+              {!props.row.deliberate && <strong>Fix:</strong>} <Captured text={explanation.fix} />
             </Note>
           )}
           <Actions {...props} />
         </div>
         <Changes {...props} />
+        <Layers row={props.row} />
       </div>
       <aside class="stack">
         <Ledger {...props} />

@@ -32,6 +32,12 @@ function modelsOf(rows: Row[]): string[] {
   return [...tokens].sort((a, b) => b[1] - a[1]).map(([model]) => printable(model));
 }
 
+/** Today goes without saying. */
+function dayOf(time: number | null | undefined): string | null {
+  const day = (date: Date): string => date.toLocaleDateString(undefined, { dateStyle: 'medium' });
+  return time && new Date(time).toDateString() !== new Date().toDateString() ? day(new Date(time)) : null;
+}
+
 function Marks({ summary }: { summary: Summary }): JSX.Element {
   const { rows, skew } = state;
   useTime(LIVE_MS, (rows.at(-1)?.startedAt ?? 0) - skew + LIVE_MS);
@@ -71,6 +77,7 @@ function Counters({ totals }: Pick<Summary, 'totals'>): JSX.Element {
   const { rows } = state;
   const firstByte = useMemo(() => medianFirstByte(rows), [rows]);
   const { prompt, read, write, readShare, costUsd, inputUsd, avoidableUsd, misses } = totals;
+  const meant = useMemo(() => rows.filter(({ deliberate }) => deliberate).length, [rows]);
   const tokens = [read, write, prompt - read - write];
   return (
     <div class="counters" role="group" aria-label="Counters">
@@ -96,7 +103,11 @@ function Counters({ totals }: Pick<Summary, 'totals'>): JSX.Element {
       />
       <Stat
         value={formatUsd(avoidableUsd)}
-        label={`avoidable · ${misses === 0 ? 'no misses' : plural(misses, 'miss', 'misses')}`}
+        label={
+          readShare === null
+            ? 'avoidable'
+            : `avoidable · ${misses > meant ? plural(misses - meant, 'miss', 'misses') : meant > 0 ? `${plural(meant, 'flush', 'flushes')} apart` : 'no misses'}`
+        }
         tone={avoidableUsd ? 'miss' : undefined}
         title="Paid again after misses. Deliberate flushes are left out."
       />
@@ -121,6 +132,7 @@ export function Header({ summary }: { summary: Summary }): JSX.Element {
     model && (others.length > 0 ? `${model} +${others.length}` : model),
     plural(rows.length, 'turn'),
     summary.format,
+    dayOf(rows[0]?.startedAt),
   ];
   return (
     <header>

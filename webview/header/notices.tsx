@@ -1,7 +1,8 @@
 import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
 import { formatBytes, plural, printable } from '../../src/core/format.js';
 import type { Summary } from '../../src/inspector/protocol.js';
-import { Button } from '../kit/controls.js';
+import { Button, IconButton } from '../kit/controls.js';
 import { Note } from '../kit/note.js';
 import { attempt, host, state } from '../store.js';
 
@@ -10,6 +11,8 @@ const SLOW_BYTES = 4e6;
 
 export function Notices({ summary: { status, notices } }: { summary: Summary }): JSX.Element {
   const turns = state.rows.length;
+  // By their number, since the counts inside them grow while a session runs.
+  const [dismissed, setDismissed] = useState(0);
   return (
     <div class="notices">
       {status.state === 'reading' && status.totalBytes > SLOW_BYTES && (
@@ -32,8 +35,9 @@ export function Notices({ summary: { status, notices } }: { summary: Summary }):
       {turns > 0 && state.disconnected && (
         <Note kind="error">The connection to warmtrace view is lost, so this page no longer updates.</Note>
       )}
-      {notices.length > 0 && (
+      {notices.length > dismissed && (
         <Note kind="warning">
+          <IconButton icon="close" label="Dismiss" onClick={() => setDismissed(notices.length)} />
           {notices.map((notice) => (
             <div key={notice}>{printable(notice)}</div>
           ))}

@@ -12,6 +12,7 @@ import diffIcon from '@vscode/codicons/src/icons/diff.svg';
 import errorIcon from '@vscode/codicons/src/icons/error.svg';
 import exportIcon from '@vscode/codicons/src/icons/export.svg';
 import flameIcon from '@vscode/codicons/src/icons/flame.svg';
+import foldIcon from '@vscode/codicons/src/icons/fold.svg';
 import sourceIcon from '@vscode/codicons/src/icons/go-to-file.svg';
 import infoIcon from '@vscode/codicons/src/icons/info.svg';
 import fixIcon from '@vscode/codicons/src/icons/lightbulb.svg';
@@ -35,6 +36,7 @@ const ICONS = {
   export: exportIcon,
   fix: fixIcon,
   flame: flameIcon,
+  fold: foldIcon,
   info: infoIcon,
   keys: keysIcon,
   left: leftIcon,

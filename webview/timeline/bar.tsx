@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { formatTokens } from '../../src/core/format.js';
 import type { Row } from '../../src/inspector/protocol.js';
-import { LAYER_NAMES, LAYERS, splitOf } from '../words.js';
+import { LAYER_NAMES, LAYERS, splitOf, tokensOfLayer } from '../words.js';
 
 /** What the bar draws, in words. */
 export function describeBar(row: Row): string {
@@ -11,7 +11,7 @@ export function describeBar(row: Row): string {
     : 'No counters';
   if (row.fidelity === 'none') return paid;
   const layers = LAYERS.flatMap((layer) => {
-    const tokens = row.layers.reduce((sum, span) => sum + (span.layer === layer ? span.tokens : 0), 0);
+    const tokens = tokensOfLayer(row, layer);
     return tokens > 0 ? [`L${layer} ${LAYER_NAMES[layer]}: about ${formatTokens(tokens)}`] : [];
   });
   return [paid, ...layers].join('\n');
@@ -28,7 +28,7 @@ export function Bar({ row, scale }: { row: Row; scale: number }): JSX.Element {
         <i class={row.fidelity === 'none' ? 'span' : `span layer-${layer}`} style={{ flexGrow: tokens }} />
       ))}
       {split && split.again > 0 && <i class="again" style={{ left: share(split.read), width: share(split.again) }} />}
-      {split && split.fresh > 0 && <i class="fresh" style={{ right: 0, width: share(split.fresh) }} />}
+      {split && split.fresh > 0 && <i class="fresh" style={{ left: share(split.read + split.again) }} />}
       {row.breakpoints.map((tokens) => (
         <i class="breakpoint" style={{ left: share(tokens) }} />
       ))}
@@ -42,16 +42,18 @@ export function Bar({ row, scale }: { row: Row; scale: number }): JSX.Element {
   );
 }
 
-export function Legend(): JSX.Element {
+export function Legend({ layers }: { layers: boolean }): JSX.Element {
   return (
     <div class="legend" aria-hidden="true">
-      <div>
-        {LAYERS.map((layer) => (
-          <span key={layer}>
-            <i class={`swatch layer-${layer}`} />L{layer} {LAYER_NAMES[layer]}
-          </span>
-        ))}
-      </div>
+      {layers && (
+        <div>
+          {LAYERS.map((layer) => (
+            <span key={layer}>
+              <i class={`swatch layer-${layer}`} />L{layer} {LAYER_NAMES[layer]}
+            </span>
+          ))}
+        </div>
+      )}
       <div>
         <span>
           <i class="swatch" />
@@ -65,14 +67,18 @@ export function Legend(): JSX.Element {
           <i class="swatch fresh" />
           new
         </span>
-        <span>
-          <i class="change" />
-          first change
-        </span>
-        <span>
-          <i class="breakpoint" />
-          breakpoint
-        </span>
+        {layers && (
+          <>
+            <span>
+              <i class="change" />
+              first change
+            </span>
+            <span>
+              <i class="breakpoint" />
+              breakpoint
+            </span>
+          </>
+        )}
       </div>
     </div>
   );

@@ -26,6 +26,11 @@ export function filteredRows(): Row[] {
   return rows.filter((row) => matches(row, threads[row.thread]));
 }
 
+/** The selected turn stays in view if the filter lets it through. */
+export function setFilter(filter: string): void {
+  change({ filter, reveal: state.selected === null ? null : { turn: state.selected, align: 'center' } });
+}
+
 /** Selects the next miss that the filter shows, going round at the ends. */
 export function stepToMiss(direction: 1 | -1): void {
   const misses = filteredRows().filter(({ verdict }) => verdict === 'miss');
@@ -38,7 +43,7 @@ export function Filter({ shown }: { shown: number }): JSX.Element {
   const { filter, rows, summary } = state;
   const terms = filter.split(' ').filter(Boolean);
   const setTerm = (term: string, on: boolean): void =>
-    change({ filter: [...terms.filter((one) => one !== term && !one.endsWith(':')), ...(on ? [term] : [])].join(' ') });
+    setFilter([...terms.filter((one) => one !== term && !one.endsWith(':')), ...(on ? [term] : [])].join(' '));
   const { problem } = parseFilter(filter);
   const causes = state.findings.map(({ cause }) => `cause:${cause}`);
   // Only between terms, or they would cover the rows being sought.
@@ -52,7 +57,7 @@ export function Filter({ shown }: { shown: number }): JSX.Element {
           hideLabel
           placeholder="Filter turns ( / )"
           value={filter}
-          onInput={(filter) => change({ filter })}
+          onInput={setFilter}
         />
         {/* Pressing a suggestion must not take the focus, which would hide it before the click. */}
         <div class="card suggestions line" onMouseDown={(event) => event.preventDefault()}>

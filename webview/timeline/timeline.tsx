@@ -1,20 +1,18 @@
 import './bar.css';
 import './timeline.css';
 import type { JSX } from 'preact';
-import { useLayoutEffect, useMemo } from 'preact/hooks';
+import { useMemo } from 'preact/hooks';
 import { printable } from '../../src/core/format.js';
 import { focusOn } from '../keys.js';
 import { Button } from '../kit/controls.js';
 import { Empty } from '../kit/empty.js';
 import { placeAfterKey, useVirtual } from '../kit/use-virtual.js';
-import { change, follow, isLive, remember, select, state } from '../store.js';
+import { follow, isLive, select, state } from '../store.js';
 import { Legend } from './bar.js';
-import { Filter, filteredRows } from './filter.js';
+import { Filter, filteredRows, setFilter } from './filter.js';
 import { Minimap } from './minimap.js';
 import { ColumnHeads, heightOf, TurnRow } from './turn-row.js';
-
-/** A list this close to its end counts as at its end. */
-const END_SLACK = 6;
+import { useScroll } from './use-scroll.js';
 
 /** Offers the way back to the newest turn, or to a miss that came while the user looked elsewhere. */
 function CatchUp(): JSX.Element | null {
@@ -34,35 +32,14 @@ function CatchUp(): JSX.Element | null {
 }
 
 export function Timeline(): JSX.Element {
-  const { filter, threads, selected, reveal, loaded, split } = state;
+  const { filter, threads, selected, split } = state;
   const rows = useMemo(filteredRows, [state.rows, threads, filter]);
   const scale = useMemo(() => rows.reduce((most, { tokens }) => Math.max(most, tokens), 1), [rows]);
   const place = useMemo(() => rows.findIndex(({ index }) => index === selected), [rows, selected]);
   const [ref, list] = useVirtual(rows, heightOf);
   const [items, height] = [list.getVirtualItems(), list.getTotalSize()];
 
-  function noteScroll(): void {
-    const { scrollTop, scrollHeight, clientHeight } = ref.current!;
-    const atEnd = scrollHeight - scrollTop - clientHeight <= END_SLACK;
-    if (loaded) (atEnd === (state.scrollTop === null) ? remember : change)({ scrollTop: atEnd ? null : scrollTop });
-  }
-
-  // Puts back the scroll position after a reload, and keeps the end in view as turns arrive or the pane shrinks.
-  useLayoutEffect(() => {
-    if (loaded) ref.current!.scrollTop = state.scrollTop ?? height;
-  }, [loaded, height, state.scrollTop === null, list.scrollRect?.height]);
-
-  useLayoutEffect(() => {
-    if (!reveal || (reveal.turn >= state.rows.length && !loaded)) return;
-    const target = list.measurementsCache[rows.findIndex(({ index }) => index === reveal.turn)];
-    const { scrollTop, clientHeight } = ref.current!;
-    remember({ reveal: null });
-    if (!target) return;
-    const nearest = Math.min(target.start, Math.max(scrollTop, target.end - clientHeight));
-    const centred = target.start - Math.round(clientHeight / 2 / target.size) * target.size;
-    ref.current!.scrollTop = reveal.align === 'center' && nearest !== scrollTop ? centred : nearest;
-    noteScroll();
-  });
+  const onScroll = useScroll(ref, list, rows);
 
   function onKeyDown(event: KeyboardEvent): void {
     const next = placeAfterKey(event.key, place, list);
@@ -82,7 +59,7 @@ export function Timeline(): JSX.Element {
       <div class="toolbar">
         <Filter shown={rows.length} />
         <Minimap rows={rows} scale={scale} inView={list.range} selected={place} />
-        <Legend />
+        <Legend layers={state.rows.some(({ fidelity }) => fidelity !== 'none')} />
       </div>
       <div
         id="turns"
@@ -102,7 +79,7 @@ export function Timeline(): JSX.Element {
           role="rowgroup"
           tabIndex={-1}
           ref={ref}
-          onScroll={noteScroll}
+          onScroll={onScroll}
           onFocus={() => focusOn('turns')}
         >
           <div style={{ height: `${height}px` }} role="presentation">
@@ -112,13 +89,18 @@ export function Timeline(): JSX.Element {
           </div>
           {rows.length === 0 && (
             <Empty title="No turn matches the filter">
-              <Button onClick={() => change({ filter: '' })}>Clear filter</Button>
+              <Button onClick={() => setFilter('')}>Clear filter</Button>
             </Empty>
           )}
         </div>
       </div>
       <div class="catch-up" role="status">
         <CatchUp />
+        {!state.pinned && isLive() && rows[place]?.verdict === 'miss' && (
+          <span class="unseen">
+            Turn {rows[place].index + 1} missed: {printable(rows[place].label)}
+          </span>
+        )}
       </div>
     </section>
   );

@@ -110,7 +110,7 @@ export function TurnRow({ row, place, top, scale }: Props): JSX.Element {
       <span role="gridcell" class="col-cost">
         {costUsd !== null ? formatUsd(costUsd) : row.read === null ? '–' : <span title="Unknown price">?</span>}
       </span>
-      <span role="gridcell" class="col-lost miss">
+      <span role="gridcell" class={`col-lost ${row.deliberate ? 'muted' : 'miss'}`}>
         {lostUsd ? formatUsd(lostUsd) : ''}
       </span>
       <span role="gridcell" class="col-ttft">

@@ -4,7 +4,8 @@ import type { Row } from '../../src/inspector/protocol.js';
 import { Icon, type IconName } from '../kit/icon.js';
 
 /** Each outcome has a shape of its own as well as a colour. */
-export function markOf({ verdict, outcome, prewarm }: Row): { icon: IconName; tone: string } {
+export function markOf({ verdict, deliberate, outcome, prewarm }: Row): { icon: IconName; tone: string } {
+  if (deliberate) return { icon: 'fold', tone: 'warn' };
   if (verdict === 'miss') return { icon: 'close', tone: 'miss' };
   if (outcome !== 'complete') return { icon: outcome === 'aborted' ? 'stopped' : 'warning', tone: 'warn' };
   if (prewarm) return { icon: 'flame', tone: 'warn' };

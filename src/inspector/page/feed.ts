@@ -1,4 +1,5 @@
 import type { Session } from '../../core/analysis/session.js';
+import type { Finding } from '../../core/turn.js';
 import type { LiveSession } from '../live-session.js';
 import type { PageCalls, ThreadRow } from '../protocol.js';
 import { findingRowOf, rowOf, summaryOf } from './rows.js';
@@ -15,6 +16,7 @@ export class Feed {
   #nextBatch: NodeJS.Immediate | undefined;
   #ranking: NodeJS.Timeout | undefined;
   #rankAfter = 0;
+  #findings: Finding[] | undefined;
   readonly #stopListening: () => void;
 
   constructor(
@@ -55,7 +57,10 @@ export class Feed {
     const rank = (): void => {
       this.#ranking = undefined;
       const start = performance.now();
-      this.page.findings(this.live.findings().map(findingRowOf));
+      const findings = this.live.findings();
+      if (findings === this.#findings) return;
+      this.#findings = findings;
+      this.page.findings(findings.map(findingRowOf));
       this.#rankAfter = start + (performance.now() - start) * RANKING_PAUSE;
     };
     // Never at once: the page is about to ask for the new turn's details.

@@ -1,6 +1,7 @@
 /** The analysis in the protocol's terms. */
 import { labelOf } from '../../core/analysis/explain.js';
 import type { Session } from '../../core/analysis/session.js';
+import { isDeliberate } from '../../core/analysis/totals.js';
 import type { LayerSpan } from '../../core/prompt.js';
 import type { Change, Clock, Finding, Turn } from '../../core/turn.js';
 import type { Source } from '../../sources/source.js';
@@ -12,6 +13,8 @@ const IDLE_MS = 120_000;
 const BAR_STEPS = 800;
 const MOST_MARKS = 8;
 const MOST_CLOCKS = 50;
+/** After this long, that the cache has expired is no news. */
+const STALE_MS = 86_400_000;
 
 function visibleSpans({ layers, tokens }: Turn): LayerSpan[] {
   const spans: LayerSpan[] = [];
@@ -51,6 +54,7 @@ export function rowOf(turn: Turn): Row {
       .map(({ atToken }) => Math.round(atToken)),
     verdict: turn.verdict,
     cause: turn.cause,
+    deliberate: isDeliberate(turn.cause),
     label: labelOf(turn),
     outcome: turn.outcome,
     fidelity: turn.fidelity,
@@ -73,7 +77,10 @@ function clockRows(clocks: Clock[], now: number): ClockRow[] {
   return clocks
     .filter(({ thread }) => thread.kind !== 'side-call')
     .sort((a, b) => b.turn.index - a.turn.index)
-    .filter(({ tiers }, place) => place === 0 || tiers.some(({ expiresAt }) => expiresAt > now))
+    .filter(
+      ({ turn, tiers }, place) =>
+        (place === 0 && now - turn.startedAt < STALE_MS) || tiers.some(({ expiresAt }) => expiresAt > now),
+    )
     .slice(0, MOST_CLOCKS)
     .map((clock) => ({ ...clock, thread: clock.thread.index, turn: clock.turn.index }));
 }

@@ -3,6 +3,7 @@ import { InputError } from '../../core/input-error.js';
 import type { Change, Clock, Finding, Turn } from '../../core/turn.js';
 import type { LiveSession } from '../live-session.js';
 import type { Ability, Channel, HostCalls, PageCalls, SessionChoice, Target } from '../protocol.js';
+import { whatIfCalls } from '../whatif-calls.js';
 import { Comparer } from './comparer.js';
 import { blocksOf, changesBetween, detailsOf } from './details.js';
 import { Feed } from './feed.js';
@@ -65,6 +66,7 @@ export function servePage(live: LiveSession, channel: Channel, host: PageHost = 
     );
 
   const calls: Served = {
+    ...whatIfCalls(live),
     ready() {
       feed?.close();
       feed = new Feed(live, page);

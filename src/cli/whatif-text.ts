@@ -33,15 +33,14 @@ export function whatIfLines({
   skipped,
   recommendation,
   reproduction,
+  cumulative,
   latency,
   breakEvens,
 }: WhatIf): string[] {
-  const change = (savesUsd: number | null): string =>
-    savesUsd ? `${savesUsd < 0 ? '+' : ''}${formatUsd(-savesUsd)}` : '';
   const rows = policies.map((policy) => [
     policy.title,
-    formatUsd(policy.costUsd),
-    change(policy.savesUsd),
+    policy.figure,
+    policy.change,
     formatShare(policy.readTokens / policy.promptTokens),
     policy.id === recommendation.policy ? '← recommended' : '',
   ]);
@@ -49,7 +48,7 @@ export function whatIfLines({
   return [
     reproduction.sentence,
     '',
-    ...columns([['Policy', 'cost', 'change', 'read', ''], ...rows], 3),
+    ...columns([['Policy', cumulative.unit === 'usd' ? 'cost' : 'computed', 'change', 'read', ''], ...rows], 3),
     ...skipped.map(({ titles, reason }) => `  Not simulated: ${titles.join('; ')}. ${reason}`),
     '',
     recommendation.title,

@@ -104,10 +104,10 @@ describe.each(['vllm', 'sglang'])('%s', (kind) => {
     expect(requests.map((one) => engine.serve(one))).toEqual([0, 0, 64]);
   });
 
-  test('a request larger than the cache leaves it within its capacity', () => {
-    const engine = createEngine(kind, 10);
-    expect([request(null, 0, 100), request(0, 100, 200)].map((one) => engine.serve(one))).toEqual([0, 0]);
-    expect(engine.heldTokens).toBe(0);
+  test('a request larger than the cache keeps the start that fits', () => {
+    const engine = createEngine(kind, 32);
+    expect([request(null, 0, 96, 17), request(0, 96, 192)].map((one) => engine.serve(one))).toEqual([0, 32]);
+    expect(engine.heldTokens).toBe(32);
   });
 
   test('reads what the token-by-token engine reads, in any order of service', () => {

@@ -12,11 +12,17 @@ export function CapacityPlot({
   const { capacities, curves, totals, capacityTokens, largestRequestTokens } = study;
   const min = capacities[0]!;
   const max = capacities.at(-1)!;
+  const marked = capacityTokens !== null && capacityTokens <= max;
   const describe = (at: number): string =>
     `${formatTokens(capacities[at]!)} tokens: ${curves.map((curve) => `${curve.label} ${formatShare(curve.hitRates[at]!)}`).join(' · ')}`;
   return (
     <>
-      <Legend items={curves.map((curve, index) => ({ text: curve.label, mark: lineMark(STROKES[index]!) }))} />
+      <Legend
+        items={[
+          ...curves.map((curve, index) => ({ text: curve.label, mark: lineMark(STROKES[index]!) })),
+          ...(marked ? [{ text: 'yours', mark: <circle class="chosen" cx={12} cy={6} r={4.5} /> }] : []),
+        ]}
+      />
       <Plot
         summary={`Share read from the cache against capacity, from ${describe(0)} to ${describe(capacities.length - 1)}.`}
         x={{ min, max, log: true, format: formatTokens }}
@@ -25,7 +31,6 @@ export function CapacityPlot({
         stops={capacities.map((x, at) => ({ x, text: describe(at), choose: () => onChoose(formatTokens(x)) }))}
       >
         {(x, y) => {
-          const chosen = Math.min(max, capacityTokens ?? max);
           const tooSmall = x(largestRequestTokens) - x(min);
           return (
             <>
@@ -38,7 +43,7 @@ export function CapacityPlot({
               {curves.map((curve, index) => (
                 <Line key={curve.label} stroke={STROKES[index]!} points={pointsOf(capacities, curve.hitRates, x, y)} />
               ))}
-              <circle class="chosen" cx={x(chosen)} cy={y(totals.hitRate)} r={4.5} />
+              {marked && <circle class="chosen" cx={x(capacityTokens)} cy={y(totals.hitRate)} r={4.5} />}
             </>
           );
         }}

@@ -1,21 +1,10 @@
 import type { JSX } from 'preact';
-import { formatShare, formatTokens, formatUsd } from '../../src/core/format.js';
-import type { PolicyResult, WhatIf } from '../../src/inspector/protocol-whatif.js';
-
-function Difference({ savesUsd }: PolicyResult): JSX.Element {
-  if (!savesUsd) return <span class="muted">{savesUsd === null ? '' : 'same'}</span>;
-  return savesUsd > 0 ? (
-    <span class="hit">{formatUsd(-savesUsd)}</span>
-  ) : (
-    <span class="miss">+{formatUsd(-savesUsd)}</span>
-  );
-}
+import { formatShare } from '../../src/core/format.js';
+import type { WhatIf } from '../../src/inspector/protocol-whatif.js';
 
 export function Policies({ policies, skipped, recommendation, cumulative }: WhatIf): JSX.Element {
-  const priced = cumulative.unit === 'usd';
-  const computed = (policy: PolicyResult): number => policy.promptTokens - policy.readTokens;
-  const size = (policy: PolicyResult): number => (priced ? (policy.costUsd ?? 0) : computed(policy));
-  const largest = Math.max(...policies.map(size)) || 1;
+  const largest = policies.at(-1)!.amount || 1;
+  const actual = policies.find(({ id }) => id === 'as-ran')!.amount;
   return (
     <>
       <table class="grid policies">
@@ -24,10 +13,10 @@ export function Policies({ policies, skipped, recommendation, cumulative }: What
             <th scope="col">Policy</th>
             <td class="size" />
             <th scope="col" class="num">
-              {priced ? 'Cost' : 'Computed'}
+              {cumulative.unit === 'usd' ? 'Cost' : 'Computed'}
             </th>
             <th scope="col" class="num">
-              {priced && 'Change'}
+              Change
             </th>
             <th scope="col" class="num share">
               Read
@@ -37,6 +26,7 @@ export function Policies({ policies, skipped, recommendation, cumulative }: What
         <tbody>
           {policies.map((policy) => {
             const role = policy.id === recommendation.policy ? 'recommended' : policy.id === 'as-ran' ? 'actual' : '';
+            const tone = policy.change === 'same' ? 'muted' : policy.amount < actual ? 'hit' : 'miss';
             return (
               <tr key={policy.id} class={role}>
                 <th scope="row">
@@ -45,10 +35,10 @@ export function Policies({ policies, skipped, recommendation, cumulative }: What
                   <span class="detail muted">{policy.detail}</span>
                 </th>
                 <td class="size" aria-hidden="true">
-                  <span style={{ width: `${(100 * size(policy)) / largest}%` }} />
+                  <span style={{ width: `${(100 * policy.amount) / largest}%` }} />
                 </td>
-                <td class="num">{priced ? formatUsd(policy.costUsd) : formatTokens(computed(policy))}</td>
-                <td class="num">{policy.id !== 'as-ran' && <Difference {...policy} />}</td>
+                <td class="num">{policy.figure}</td>
+                <td class={`num ${tone}`}>{policy.change}</td>
                 <td class="num share">{formatShare(policy.readTokens / policy.promptTokens)}</td>
               </tr>
             );

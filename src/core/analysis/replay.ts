@@ -25,6 +25,7 @@ export interface Step {
 
 /** Causes that the model does not reproduce: only the counters show them. */
 const UNMODELLED = new Set<Cause | null>(['unexplained', 'evicted', 'server-edit']);
+const COARSE_TOKENS = 16;
 const MARKER_FAULTS: Cause[] = ['no-breakpoint', 'breakpoint-misplaced', 'lookback'];
 
 function parentLink(
@@ -106,13 +107,15 @@ export class Replay {
 
   #asObserved(turn: AnalysedTurn, footprint: Footprint, hit: Hit): Hit {
     const { usage, cause, predictedRead, change } = turn;
-    if (!usage || this.scenario.modelOnly || footprint.rules !== turn.footprint.rules) return hit;
+    if (!usage || this.scenario.modelOnly || footprint.rules.name !== turn.footprint.rules.name) return hit;
     // The model may also expect more of a changed prompt than the provider gave.
     const culprit = change?.kind === cause && (predictedRead ?? 0) > usage.read ? change : null;
     const standing = (UNMODELLED.has(cause) || culprit) && !this.scenario.fixes?.(cause!, culprit);
     if (standing && hit.tokens > usage.read) return { tokens: usage.read, entry: null };
-    const fromOutside =
-      usage.read > (predictedRead ?? 0) ? Math.min(usage.read, footprint.points.at(-1)?.tokens ?? 0) : 0;
+    // A read just past the prediction is a coarse counter, not outside warmth: it goes where the predicted hit goes.
+const predicted = predictedRead ?? 0;
+const margin = hit.tokens < predicted ? footprint.rules.tolerance + COARSE_TOKENS : 0;
+const fromOutside = usage.read > predicted + margin ? Math.min(usage.read, footprint.points.at(-1)?.tokens ?? 0) : 0;
     return fromOutside > hit.tokens ? { tokens: fromOutside, entry: hit.entry } : hit;
   }
 }

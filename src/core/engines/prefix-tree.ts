@@ -23,14 +23,20 @@ export interface PrefixTree {
   omitted: { branches: number; tokens: number };
 }
 
-interface Path extends Omit<Branch, 'parent'> {
+interface Path extends Omit<Branch, 'parent' | 'warmTo'> {
+  /** The request that it ends with. */
+  tip: number;
   parent: Path | null;
 }
 
-const MAX_BRANCHES = 14;
+const MAX_BRANCHES = 12;
+/** Of the longest path. Providers close each prompt with a few tokens that the next one lacks. */
+const LEAST_SHARE = 0.005;
+
+const lengthOf = (path: Path): number => path.to - path.from;
 
 /** Cuts the tree into paths, the longest prompt first, so that a conversation reads as one line. */
-function tracePaths(workload: Workload, engine: Engine): Path[] {
+function tracePaths(workload: Workload): Path[] {
   const paths: Path[] = [];
   // The paths through each request's own tokens, in order, and where each leaves them.
   const crossings = workload.map((): { path: Path; end: number }[] => []);
@@ -39,7 +45,7 @@ function tracePaths(workload: Workload, engine: Engine): Path[] {
   );
   for (const tip of longestFirst) {
     const { promptTokens: to, label, turn } = workload[tip]!;
-    const path: Path = { parent: null, from: to, to, warmTo: 0, label, turn, requests: 0 };
+    const path: Path = { parent: null, from: to, to, tip, label, turn, requests: 0 };
     for (let index: number | null = tip; index !== null && !path.parent; index = workload[index]!.base) {
       const { base, sharedTokens } = workload[index]!;
       const start = base === null ? 0 : sharedTokens;
@@ -55,7 +61,7 @@ function tracePaths(workload: Workload, engine: Engine): Path[] {
       path.parent = last?.path ?? null;
       if (!last) path.requests++;
     }
-    path.warmTo = Math.max(path.from, engine.warmTokens(tip));
+
     if (path.from < to) paths.push(path);
   }
   return paths;
@@ -63,7 +69,9 @@ function tracePaths(workload: Workload, engine: Engine): Path[] {
 
 /** The longest path of every thread, then the longest of the rest, each with the paths that lead to it. */
 function worthDrawing(paths: Path[]): Set<Path> {
-  const longestFirst = paths.toSorted((a, b) => b.to - b.from - (a.to - a.from));
+  const longestFirst = paths
+    .filter((path) => !path.parent || lengthOf(path) >= LEAST_SHARE * paths[0]!.to)
+    .sort((a, b) => lengthOf(b) - lengthOf(a));
   const longestOfThread = new Map(longestFirst.toReversed().map((path) => [path.label, path]));
   const shown = new Set<Path>();
   for (const candidate of [
@@ -76,19 +84,22 @@ function worthDrawing(paths: Path[]): Set<Path> {
   return shown;
 }
 
-/** `engine` has served the whole workload. */
-export function prefixTree(workload: Workload, engine: Engine): PrefixTree {
-  const paths = tracePaths(workload, engine);
+/** Both engines have served the whole workload. What even `unlimited` lacks, a partial block, was not evicted. */
+export function prefixTree(workload: Workload, engine: Engine, unlimited: Engine): PrefixTree {
+  const paths = tracePaths(workload);
   const shown = worthDrawing(paths);
   const laterForksFirst = [...shown].sort((a, b) => b.from - a.from || b.to - a.to);
   const branches: Branch[] = [];
   const addChildren = (parent: Path | null, parentIndex: number | null): void => {
     for (const path of laterForksFirst.filter((one) => one.parent === parent)) {
-      addChildren(path, branches.push({ ...path, parent: parentIndex }) - 1);
+      const { tip, ...branch } = path;
+      const warm = engine.warmTokens(tip);
+      const warmTo = warm === unlimited.warmTokens(tip) ? path.to : Math.max(path.from, warm);
+      addChildren(path, branches.push({ ...branch, parent: parentIndex, warmTo }) - 1);
     }
   };
   addChildren(null, null);
   const omitted = paths.filter((path) => !shown.has(path));
-  const tokens = omitted.reduce((sum, path) => sum + path.to - path.from, 0);
+  const tokens = omitted.reduce((sum, path) => sum + lengthOf(path), 0);
   return { branches, omitted: { branches: omitted.length, tokens } };
 }

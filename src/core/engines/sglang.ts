@@ -32,6 +32,14 @@ export function sglangMemory(capacityTokens: number): Memory {
     return parent.end;
   }
 
+  /** For a request that is larger than the whole cache. */
+  function keepWhatFits(run: Run): number {
+    const parent = leaves.get(run)!.parent!;
+    if (parent.end >= capacityTokens) return dropLeaf(run);
+    leaves.set(run, { end: capacityTokens, parent });
+    return capacityTokens;
+  }
+
   return {
     branch,
     match: (run, tokens) => longestMatch(run, tokens).length,
@@ -42,7 +50,7 @@ export function sglangMemory(capacityTokens: number): Memory {
       for (const end of [promptTokens, tokens]) if (end > leaf.end) leaf = { end, parent: leaf };
       cache.use(run, tokens);
       leaves.set(run, leaf);
-      cache.evict(capacityTokens, dropLeaf);
+      cache.evict(capacityTokens, (oldest) => (oldest === run ? keepWhatFits(run) : dropLeaf(oldest)));
     },
     heldTokens: () => cache.size,
   };

@@ -57,10 +57,13 @@ export const SETUPS: readonly (EngineSetup & { label: string })[] = [
 const GPU_BYTES = 80e9;
 const CURVE_POINTS = 12;
 
-/** Evenly spaced on a log scale. */
+/** Round figures, evenly spaced on a log scale. */
 function spread(from: number, to: number): number[] {
   const step = (to / from) ** (1 / (CURVE_POINTS - 1));
-  return Array.from({ length: CURVE_POINTS }, (_, index) => Math.ceil(from * step ** index));
+  const points = Array.from({ length: CURVE_POINTS }, (_, index) =>
+    Math.ceil(Number((from * step ** index).toPrecision(2))),
+  );
+  return [...new Set(points)];
 }
 
 /** Bisects to within 2%. `high` is known to be enough. */
@@ -96,7 +99,7 @@ export function studyEngine(workload: Workload, options: EngineOptions): EngineS
   );
   const memoryBytes = capacity === Infinity ? GPU_BYTES : capacity * bytesPerToken(kv, kvBits);
   const oversized = sizes.filter((size) => size > capacity).length;
-  const capacities = spread(Math.min(largest / 8, capacity), everything);
+  const capacities = spread(Math.min(largest / 4, capacity), neededTokens * 3);
 
   return {
     engine,
@@ -124,6 +127,6 @@ export function studyEngine(workload: Workload, options: EngineOptions): EngineS
       ...setup,
       hitRates: capacities.map((size) => hitRate(serveAll(workload, { ...setup, blockTokens }, size).read)),
     })),
-    tree: prefixTree(workload, chosen.engine),
+    tree: prefixTree(workload, chosen.engine, unlimited.engine),
   };
 }

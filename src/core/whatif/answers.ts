@@ -12,6 +12,11 @@ export interface PolicyResult {
   costUsd: number | null;
   /** Against the replay as it ran; negative where it costs more. */
   savesUsd: number | null;
+  /** What it is ranked by: `costUsd` or, where the session has no prices, the tokens computed. */
+  amount: number;
+  /** `amount`, and its difference from the session as it ran, as text. */
+  figure: string;
+  change: string;
 }
 
 /** The replay as it ran, held against the provider's counters. */

@@ -105,8 +105,9 @@ export function bestPlacement(
     short,
     ...(expires ? splits.map((split) => attempt(split.places, split.longLived)) : []),
   ]);
+  const own = { detail: "No placement beats the session's own.", outcome: outcomeOf(turns, {}) };
   const names = places.map(({ name }, index) =>
     index < longLived ? `${name} (${formatDuration(rules.longTtlMs!)})` : name,
   );
-  return { detail: `Mark each request ${new Intl.ListFormat('en-GB').format(names)}.`, outcome };
+  return cheapest([own, { detail: `Mark each request ${new Intl.ListFormat('en-GB').format(names)}.`, outcome }]);
 }

@@ -7,20 +7,24 @@ import { prewarmIntervalMs } from './break-even.js';
 import { BEFORE_RESULTS, bestPlacement, END, markedAt, SYSTEM } from './markers.js';
 import { burden, cheapest, type Outcome, outcomeOf } from './outcome.js';
 import { keptWarm, NO_CACHING, onTier, STAGGERED, type Tier, without } from './scenarios.js';
+import { sum } from './series.js';
 
 export interface Tried {
   id: string;
   title: string;
   detail: string;
   outcome: Outcome;
+  /** It knows the length of each gap beforehand, so nobody can follow it. */
+  hindsight?: boolean;
 }
 
 export interface Subject {
   turns: readonly AnalysedTurn[];
   /** The newest turn of the thread with the most tokens. Its model's rules and prices stand for the session. */
   main: AnalysedTurn;
-  /** Deliberate flushes apart. */
+  /** Those with a known fix: neither deliberate nor unexplained. */
   findings: readonly Finding[];
+  unexplained: readonly Finding[];
 }
 
 interface Policy {
@@ -28,20 +32,29 @@ interface Policy {
   title: string;
   /** Why this session cannot answer it. */
   obstacle?: string | false;
-  run(): Pick<Tried, 'detail' | 'outcome'>;
+  run(): Omit<Tried, 'id' | 'title'>;
 }
 
 const MOST_NAMED_FINDINGS = 3;
 const TIERS: Tier[] = ['ttlMs', 'longTtlMs'];
 
-function namesOf(findings: readonly Finding[]): string {
+function withFindingsFixed({ turns, findings, unexplained }: Subject): Omit<Tried, 'id' | 'title'> {
   const titles = [...new Set(findings.map(({ title }) => title))];
   const more = titles.length - MOST_NAMED_FINDINGS;
-  return `${titles.slice(0, MOST_NAMED_FINDINGS).join('; ')}${more > 0 ? `; and ${more} more` : ''}.`;
+  const names = `${titles.slice(0, MOST_NAMED_FINDINGS).join('; ')}${more > 0 ? `; and ${more} more` : ''}.`;
+  const hindsight = findings.length > 0 && findings.every(({ cause }) => cause === 'expired');
+  const remaining = sum(unexplained, (finding) => finding.turns.length);
+  const sentences = [
+    findings.length > 0 ? names : 'There is nothing to fix.',
+    hindsight && 'With hindsight: only the gaps that are worth it are kept warm.',
+    remaining > 0 && `Leaves ${plural(remaining, 'miss', 'misses')} of no known cause.`,
+  ];
+  return { detail: sentences.filter(Boolean).join(' '), outcome: outcomeOf(turns, without(findings)), hindsight };
 }
 
 /** The simplest first, since of two that cost the same the earlier is recommended. */
-function policiesFor({ turns, main, findings }: Subject): Policy[] {
+function policiesFor(subject: Subject): Policy[] {
+  const { turns, main } = subject;
   const { rules } = main.footprint;
   const replayed = (detail: string, scenario: Scenario) => () => ({ detail, outcome: outcomeOf(turns, scenario) });
   const untimed = turns.every(({ startedAt }) => Number.isNaN(startedAt)) && 'The source has no times.';
@@ -53,11 +66,7 @@ function policiesFor({ turns, main, findings }: Subject): Policy[] {
 
   return [
     { id: 'as-ran', title: 'As it ran', run: replayed('The same requests at the same times.', {}) },
-    {
-      id: 'findings-fixed',
-      title: 'All findings fixed',
-      run: replayed(findings.length > 0 ? namesOf(findings) : 'There is no finding to fix.', without(findings)),
-    },
+    { id: 'findings-fixed', title: 'All findings fixed', run: () => withFindingsFixed(subject) },
     ...TIERS.map((tier) => ({
       id: tier === 'ttlMs' ? 'short-ttl' : 'long-ttl',
       title: `${lifetime(tier)} lifetime`,
@@ -123,7 +132,7 @@ function policiesFor({ turns, main, findings }: Subject): Policy[] {
 
 /** Fixing the findings and changing the lifetime together, where that beats each alone by a clear margin. */
 function combined({ turns, main, findings }: Subject, tried: Tried[]): Tried[] {
-  if (findings.length === 0 || !tried.some(({ id }) => id === 'long-ttl')) return [];
+  if (findings.every(({ cause }) => cause === 'expired') || !tried.some(({ id }) => id === 'long-ttl')) return [];
   const both = cheapest(
     TIERS.map((tier) => {
       const lifetime = formatDuration(main.footprint.rules[tier]!);

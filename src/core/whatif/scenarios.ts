@@ -1,6 +1,6 @@
 import type { Scenario } from '../analysis/replay.js';
 import type { Footprint } from '../cache/prefix-cache.js';
-import type { CacheRules } from '../cache/rules.js';
+
 import type { Finding } from '../turn.js';
 import { affordablePrewarms, prewarmIntervalMs } from './break-even.js';
 import { END, marked, SYSTEM } from './markers.js';
@@ -55,21 +55,17 @@ export function keptWarm(onPrewarms: (count: number) => void): Scenario {
   };
 }
 
-const sameCache = (a: CacheRules, b: CacheRules): boolean =>
-  a.name === b.name && a.writes === b.writes && a.ttlMs === b.ttlMs && a.minimumTokens <= b.minimumTokens;
-
-/** The same prompts, of the same lengths, on one other model. */
+/** The same prompts on one other model. Markers are kept where they mean the same, and placed afresh elsewhere. */
 export function movedTo({ rules, price }: Offer): Scenario {
   return {
     fixes: (cause) => cause === 'model-changed',
     rates: ({ tokens }) => price(tokens),
     adjust(footprint, turn) {
       const { points, tokens } = footprint;
-      if (sameCache(footprint.rules, rules)) {
-        return { ...footprint, points: points.filter((point) => point.tokens >= rules.minimumTokens) };
-      }
+
       const moved = { ...footprint, rules };
-      if (rules.writes === 'markers' && footprint.rules.writes === 'markers') return moved;
+      if (rules.writes === footprint.rules.writes && rules.longTtlMs && rules.longTtlMs === footprint.rules.longTtlMs)
+        return moved;
       if (turn.shape) return marked(moved, turn, rules.writes === 'prefix' ? [END] : [SYSTEM, END]);
       return { ...moved, points: points.slice(-1).map((point) => ({ ...point, tokens, ttlMs: rules.ttlMs })) };
     },

@@ -7,7 +7,6 @@ import { prewarmIntervalMs } from './break-even.js';
 import { BEFORE_RESULTS, bestPlacement, END, markedAt, SYSTEM } from './markers.js';
 import { burden, cheapest, type Outcome, outcomeOf } from './outcome.js';
 import { keptWarm, NO_CACHING, onTier, STAGGERED, type Tier, without } from './scenarios.js';
-import { sum } from './series.js';
 
 export interface Tried {
   id: string;
@@ -38,16 +37,15 @@ interface Policy {
 const MOST_NAMED_FINDINGS = 3;
 const TIERS: Tier[] = ['ttlMs', 'longTtlMs'];
 
-function withFindingsFixed({ turns, findings, unexplained }: Subject): Omit<Tried, 'id' | 'title'> {
+function withFindingsFixed({ turns, findings }: Subject): Omit<Tried, 'id' | 'title'> {
   const titles = [...new Set(findings.map(({ title }) => title))];
   const more = titles.length - MOST_NAMED_FINDINGS;
   const names = `${titles.slice(0, MOST_NAMED_FINDINGS).join('; ')}${more > 0 ? `; and ${more} more` : ''}.`;
   const hindsight = findings.length > 0 && findings.every(({ cause }) => cause === 'expired');
-  const remaining = sum(unexplained, (finding) => finding.turns.length);
+
   const sentences = [
-    findings.length > 0 ? names : 'There is nothing to fix.',
+    findings.length > 0 ? names : 'There is no finding with a known fix.',
     hindsight && 'With hindsight: only the gaps that are worth it are kept warm.',
-    remaining > 0 && `Leaves ${plural(remaining, 'miss', 'misses')} of no known cause.`,
   ];
   return { detail: sentences.filter(Boolean).join(' '), outcome: outcomeOf(turns, without(findings)), hindsight };
 }

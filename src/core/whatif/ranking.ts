@@ -12,7 +12,7 @@ const LEAST_SAVING = 0.02;
 const LEAST_SHOWN_USD = 0.0005;
 
 /** The first of `tried` is the session as it ran. Another model is never advised, since its answers would differ. */
-export function recommend(tried: Tried[]): WhatIf['recommendation'] {
+export function recommend({ unexplained: [mystery] }: Subject, tried: Tried[]): WhatIf['recommendation'] {
   const asRan = tried[0]!.outcome;
   const { id, title, detail, outcome } = cheapest(tried.filter(({ hindsight }) => !hindsight));
   const saving = burden(asRan) - burden(outcome);
@@ -20,14 +20,17 @@ export function recommend(tried: Tried[]): WhatIf['recommendation'] {
     asRan.inputUsd === null
       ? [`${formatTokens(saving)} tokens`, 'those computed']
       : [formatUsd(saving), 'the input cost'];
+  const loss =
+    mystery && (mystery.savesUsd === null ? `${formatTokens(mystery.lostTokens)} tokens` : formatUsd(mystery.savesUsd));
+  const rest = mystery ? ` Misses of no known cause cost ${loss}, which no policy wins back.` : '';
   if (saving <= LEAST_SAVING * burden(asRan)) {
-    const sentence = `No policy that can be followed saves more than ${formatShare(LEAST_SAVING)} of ${whole}.`;
+    const sentence = `No policy that can be followed saves more than ${formatShare(LEAST_SAVING)} of ${whole}.${rest}`;
     return { policy: 'as-ran', title: 'Keep it as it ran', sentence };
   }
   return {
     policy: id,
     title: `Recommended: ${title[0]!.toLowerCase()}${title.slice(1)}`,
-    sentence: `Saves ${amount}, or ${formatShare(saving / burden(asRan))} of ${whole}. ${detail}`,
+    sentence: `Saves ${amount}, or ${formatShare(saving / burden(asRan))} of ${whole}. ${detail}${rest}`,
   };
 }
 

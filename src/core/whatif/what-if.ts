@@ -66,7 +66,7 @@ export function whatIf(session: Session, { offer, standIn = false }: WhatIfOptio
   return {
     ...rank(subject, tried, offer),
     skipped,
-    recommendation: recommend(tried),
+    recommendation: recommend(subject, tried),
     reproduction: reproductionOf(turns, asRan, standIn),
     cumulative: cumulativeOf(subject, asRan, tried.find(({ id }) => id === 'no-caching')!.outcome),
     latency: latencyOf(turns.filter(({ model }) => model === main.model)),

@@ -1,0 +1,41 @@
+import type { Clock } from '../../core/turn.js';
+import type { LiveSession } from '../live-session.js';
+import type { SessionId, WatchRow } from './api.js';
+import type { Capturing } from './capturing.js';
+import { isRecording } from './session-id.js';
+
+const MOST_THREADS = 20;
+
+/** A side call is never continued, nor is a sub-agent that has given its answer. */
+function goesOn({ thread, waitsFor }: Clock): boolean {
+  return thread.kind !== 'side-call' && (thread.kind !== 'sub-agent' || waitsFor.length > 0);
+}
+
+/** The threads that ran last, in an order that holds still while they take turns. */
+export function watchRows(sessions: Map<SessionId, LiveSession>, capturing: Capturing): WatchRow[] {
+  const rows = [...sessions].flatMap(([id, { session, source, status }]) =>
+    (status.state === 'following' ? session.clocks() : [])
+      .filter((clock) => goesOn(clock) && Number.isFinite(clock.turn.startedAt))
+      .map((clock) => {
+        const { thread, turn, ...rest } = clock;
+        const row: WatchRow = {
+          ...rest,
+          session: id,
+          thread: thread.index,
+          title: source.title,
+          name: thread.kind === 'main' ? null : thread.name,
+          readShare: session.totals.readShare,
+          lastTurnAt: turn.endedAt ?? turn.startedAt,
+          simulated: source.simulated,
+          recorded: isRecording(turn.file),
+          keptWarm: capturing.jobOn(clock, session.turns) ?? null,
+        };
+        return { row, since: session.turns[0]!.startedAt };
+      }),
+  );
+  return rows
+    .sort((a, b) => b.row.lastTurnAt - a.row.lastTurnAt)
+    .slice(0, MOST_THREADS)
+    .sort((a, b) => b.since - a.since || a.row.thread - b.row.thread)
+    .map(({ row }) => row);
+}

@@ -29,7 +29,7 @@ export function CumulativePlot({
       <Plot
         summary={`Running totals by turn, ending at ${describe(-1).join(', ')}.`}
         x={{ min: 0, max: numbers.at(-1)!, whole: true, format: formatCount }}
-        xTitle="Turn"
+        xTitle="Turn. The ideal has no fault and no expiry."
         y={{ min: 0, max: Math.max(uncached.at(-1)!, actual.at(-1)!), format }}
         stops={turns.map((turn, at) => ({
           x: turn + 1,
@@ -94,6 +94,7 @@ export function LatencyPlot({ points, fit, phases, sentence, onSelectTurn }: Lat
         summary={`Measured time to first token against uncached tokens. ${sentence}`}
         x={{ min: 0, max: ends[1]! * 1.03, whole: true, format: formatTokens }}
         xTitle="Prompt tokens not read from the cache"
+        height={185}
         y={{ min: 0, max: slowest * 1.05, whole: true, format: formatDuration }}
         stops={points
           .toSorted((a, b) => a.uncachedTokens - b.uncachedTokens)
@@ -114,7 +115,11 @@ export function LatencyPlot({ points, fit, phases, sentence, onSelectTurn }: Lat
         )}
       </Plot>
       <p>{sentence}</p>
-      {phases && <Phases {...phases} />}
+      {phases ? (
+        <Phases {...phases} />
+      ) : (
+        <p class="muted aside">The replies came in one piece, so these times include decoding.</p>
+      )}
     </>
   );
 }
@@ -127,7 +132,7 @@ export function BreakEvens({ breakEvens }: WhatIf): JSX.Element {
         <div key={id}>
           <dt>{title}</dt>
           <dd class="num">{figure}</dd>
-          <dd class="detail muted">{detail}</dd>
+          <dd class="explanation muted">{detail}</dd>
         </div>
       ))}
     </dl>

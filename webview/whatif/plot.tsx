@@ -20,19 +20,19 @@ interface PlotProps {
   xTitle: string;
   y: Axis;
   stops: Stop[];
+  height?: number;
   children: (x: Scale, y: Scale) => ComponentChildren;
 }
 
-const HEIGHT = 210;
 const MARGIN = { top: 10, right: 16, bottom: 22, left: 52 };
-const BOTTOM = HEIGHT - MARGIN.bottom;
 
-export function Plot({ summary, x, xTitle, y, stops, children }: PlotProps): JSX.Element {
+export function Plot({ summary, x, xTitle, y, stops, height = 250, children }: PlotProps): JSX.Element {
   const [ref, width] = useWidth();
   const [active, setActive] = useState(-1);
   const right = Math.max(width - MARGIN.right, MARGIN.left);
+  const bottom = height - MARGIN.bottom;
   const toX = scaleOf(x, MARGIN.left, right);
-  const toY = scaleOf(y, BOTTOM, MARGIN.top);
+  const toY = scaleOf(y, bottom, MARGIN.top);
   const stop = stops[active];
 
   const point = ({ offsetX, offsetY }: PointerEvent): void => {
@@ -54,7 +54,7 @@ export function Plot({ summary, x, xTitle, y, stops, children }: PlotProps): JSX
   return (
     <div class="plot" ref={ref}>
       <svg
-        height={HEIGHT}
+        height={height}
         role="img"
         aria-label={`${summary} The arrow keys step through the values, and Enter chooses one.`}
         tabindex={0}
@@ -64,7 +64,7 @@ export function Plot({ summary, x, xTitle, y, stops, children }: PlotProps): JSX
         onKeyDown={press}
         onClick={stop?.choose}
       >
-        {ticksOf(y, 5).map((tick) => (
+        {ticksOf(y, height / 35).map((tick) => (
           <g key={tick} transform={`translate(0 ${Math.round(toY(tick)) + 0.5})`}>
             <line class="rule" x1={MARGIN.left} x2={right} />
             <text x={MARGIN.left - 8} dy="0.33em" text-anchor="end">
@@ -72,15 +72,15 @@ export function Plot({ summary, x, xTitle, y, stops, children }: PlotProps): JSX
             </text>
           </g>
         ))}
-        {ticksOf(x, (right - MARGIN.left) / 60).map((tick) => (
-          <text key={tick} x={toX(tick)} y={HEIGHT - 5} text-anchor="middle">
+        {ticksOf(x, (right - MARGIN.left) / 55).map((tick) => (
+          <text key={tick} x={toX(tick)} y={height - 5} text-anchor="middle">
             {x.format(tick)}
           </text>
         ))}
         {children(toX, toY)}
         {stop &&
           (stop.y === undefined ? (
-            <line class="cursor" x1={toX(stop.x)} x2={toX(stop.x)} y1={MARGIN.top} y2={BOTTOM} />
+            <line class="cursor" x1={toX(stop.x)} x2={toX(stop.x)} y1={MARGIN.top} y2={bottom} />
           ) : (
             <circle class="cursor" cx={toX(stop.x)} cy={toY(stop.y)} r={7} />
           ))}

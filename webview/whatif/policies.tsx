@@ -31,8 +31,8 @@ export function Policies({ policies, skipped, recommendation, cumulative }: What
               <tr key={policy.id} class={role}>
                 <th scope="row">
                   <span class="name">{policy.title}</span>{' '}
-                  {role === 'recommended' && <span class="badge hit">recommended</span>}
-                  <span class="detail muted">{policy.detail}</span>
+                  {role === 'recommended' && <span class="badge hit">recommended</span>}{' '}
+                  <span class="explanation muted">{policy.detail}</span>
                 </th>
                 <td class="size" aria-hidden="true">
                   <span style={{ width: `${(100 * policy.amount) / largest}%` }} />

@@ -16,8 +16,9 @@ export function scaleOf({ min, max, log }: Axis, start: number, end: number): Sc
   return (value) => start + ((warp(value) - warp(min)) / span) * (end - start);
 }
 
-/** Round values, at most about `count` of them. */
-export function ticksOf({ min, max, log, whole }: Axis, count: number): number[] {
+/** Round values, at most about `room` of them. */
+export function ticksOf({ min, max, log, whole }: Axis, room: number): number[] {
+  const count = Math.max(2, room);
   if (log) {
     const first = Math.floor(Math.log10(min));
     const decades = Array.from({ length: Math.ceil(Math.log10(max)) - first + 1 }, (_, index) => 10 ** (first + index));

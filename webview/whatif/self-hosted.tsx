@@ -84,7 +84,10 @@ function Figures({
       />
       <Stat value={capacityTokens === null ? 'No limit' : formatTokens(capacityTokens)} label="tokens of capacity" />
       <Stat value={formatTokens(neededTokens)} label={`tokens are enough (${formatBytes(neededBytes)})`} />
-      <Stat value={formatCount(sessions)} label={`such sessions fit in ${formatBytes(memoryBytes)}`} />
+      <Stat
+        value={formatCount(sessions)}
+        label={`such ${sessions === 1 ? 'session fits' : 'sessions fit'} in ${formatBytes(memoryBytes)}`}
+      />
     </div>
   );
 }

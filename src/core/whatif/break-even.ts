@@ -34,7 +34,7 @@ export function writeBreakEvens(rules: CacheRules, rates: Rates): BreakEven[] {
 }
 
 export function prewarmIntervalMs(ttlMs: number): number {
-  return ttlMs - PREWARM_LEAD_MS;
+  return ttlMs - Math.min(PREWARM_LEAD_MS, ttlMs / 10);
 }
 
 /** How many pre-warms together cost less than the miss that they prevent. */

@@ -25,7 +25,7 @@ export interface Latency {
   timedTurns: number;
   /** Null where the times do not follow the tokens. */
   fit: LatencyFit | null;
-  /** Measured over the streamed turns: before the first byte, and after it. Null where none was streamed. */
+  /** Measured over the streamed turns: before the first byte, and after it. Null where most were not streamed. */
   phases: { prefillMs: number; decodeMs: number; outputTokens: number } | null;
   sentence: string;
 }
@@ -70,7 +70,8 @@ export function latencyOf(turns: readonly Turn[]): Latency | null {
     (turn) => turn.endedAt !== null && decodeMs(turn) > turn.usage!.output * BUFFERED_MS_PER_TOKEN,
   );
   // The first byte of a reply that is not streamed also waits for decoding.
-  const points = (streamed.length >= MIN_TURNS ? streamed : timed).map((turn) => ({
+  const streams = 2 * streamed.length >= timed.length;
+  const points = (streams ? streamed : timed).map((turn) => ({
     turn: turn.index,
     uncachedTokens: turn.usage!.prompt - turn.usage!.read,
     firstTokenMs: prefillMs(turn),
@@ -90,13 +91,12 @@ export function latencyOf(turns: readonly Turn[]): Latency | null {
     timedTurns: points.length,
     fit,
     sentence: describe(fit, points.length),
-    phases:
-      streamed.length === 0
-        ? null
-        : {
-            prefillMs: sum(streamed, prefillMs),
-            decodeMs: sum(streamed, decodeMs),
-            outputTokens: sum(streamed, (turn) => turn.usage!.output),
-          },
+    phases: !streams
+      ? null
+      : {
+          prefillMs: sum(streamed, prefillMs),
+          decodeMs: sum(streamed, decodeMs),
+          outputTokens: sum(streamed, (turn) => turn.usage!.output),
+        },
   };
 }

@@ -1,6 +1,7 @@
 import type { AnalysedTurn, Landmark, Shape } from '../analysis/analysed-turn.js';
 import type { Scenario } from '../analysis/replay.js';
 import type { Footprint, Point } from '../cache/prefix-cache.js';
+import type { CacheRules } from '../cache/rules.js';
 import { formatDuration } from '../format.js';
 import { cheapest, type Outcome, outcomeOf } from './outcome.js';
 
@@ -19,8 +20,16 @@ const PREVIOUS_END: Place = {
   of: (_, { parent, changes }) => (changes.length === 0 ? parent?.shape?.end : undefined),
 };
 
-/** Breakpoints at these places and no others. The first `longLived` of them ask for the dearer tier. */
-export function marked(footprint: Footprint, turn: AnalysedTurn, places: readonly Place[], longLived = 0): Footprint {
+/**
+ * Breakpoints at these places and no others. The first `longLived` of them ask for the dearer tier and the rest for
+ * the cheaper; without it, all keep the request's own lifetime.
+ */
+export function marked(
+  footprint: Footprint,
+  turn: AnalysedTurn,
+  places: readonly Place[],
+  longLived?: number,
+): Footprint {
   const { rules, points: own } = footprint;
   const { shape } = turn;
   if (!shape) return footprint;
@@ -28,7 +37,8 @@ export function marked(footprint: Footprint, turn: AnalysedTurn, places: readonl
     .flatMap((place, index): Point[] => {
       const { position = 0, tokens = 0 } = place.of(shape, turn) ?? {};
       if (position === 0 || position > shape.end.position) return [];
-      const ttlMs = (index < longLived && rules.longTtlMs) || rules.ttlMs;
+      const asked = longLived === undefined ? own.at(-1)?.ttlMs : index < longLived && rules.longTtlMs;
+      const ttlMs = asked || rules.ttlMs;
       // The request's own marker has the reported size, and a reach that counts a run of tool calls as one.
       const same = rules === turn.footprint.rules ? own.find((point) => point.position === position) : undefined;
       return [{ position, tokens: same?.tokens ?? tokens, ttlMs, reach: same?.reach ?? position - rules.lookback + 1 }];
@@ -37,7 +47,7 @@ export function marked(footprint: Footprint, turn: AnalysedTurn, places: readonl
   return { ...footprint, points: points.filter(({ position }, index) => position !== points[index - 1]?.position) };
 }
 
-export function markedAt(places: readonly Place[], longLived = 0): Scenario {
+export function markedAt(places: readonly Place[], longLived?: number): Scenario {
   return { adjust: (footprint, turn) => marked(footprint, turn, places, longLived) };
 }
 
@@ -70,44 +80,49 @@ function subsets<T>(items: readonly T[]): T[][] {
   return items.reduce<T[][]>((found, item) => [...found, ...found.map((subset) => [...subset, item])], [[]]);
 }
 
-/** Replays every set of places that `rules` allow, then every split of the best set between the two lifetimes. */
-export function bestPlacement(
-  turns: readonly AnalysedTurn[],
-  rules: Footprint['rules'],
-): { detail: string; outcome: Outcome } {
+/** In the order that they have in a prompt. */
+function candidatePlaces(turns: readonly AnalysedTurn[], { lookback }: CacheRules): Place[] {
   const outOfReach = turns.some(
-    ({ shape, parent }) => shape && parent?.shape && shape.end.position - parent.shape.end.position >= rules.lookback,
+    ({ shape, parent }) => shape && parent?.shape && shape.end.position - parent.shape.end.position >= lookback,
   );
-  const candidates = [TOOLS, SYSTEM, recurringParting(turns), outOfReach ? PREVIOUS_END : null, END].filter(
+  return [TOOLS, SYSTEM, recurringParting(turns), outOfReach ? PREVIOUS_END : null, END].filter(
     (place) => place !== null,
   );
+}
+
+function describe(places: readonly Place[], longLived: number, { ttlMs, longTtlMs = ttlMs }: CacheRules): string {
+  const list = new Intl.ListFormat('en-GB');
+  const groups = [
+    { group: places.slice(0, longLived), lifetime: longTtlMs },
+    { group: places.slice(longLived), lifetime: ttlMs },
+  ].filter(({ group }) => group.length > 0);
+  const clauses = groups.map(
+    ({ group, lifetime }) => `${list.format(group.map(({ name }) => name))}, for ${formatDuration(lifetime)}`,
+  );
+  return `Mark each request ${clauses.join('; and ')}.`;
+}
+
+/** Replays every set of places that `rules` allow, then each split between the two lifetimes. */
+export function bestPlacement(turns: readonly AnalysedTurn[], rules: CacheRules): { detail: string; outcome: Outcome } {
   const attempt = (places: Place[], longLived: number): { places: Place[]; longLived: number; outcome: Outcome } => ({
     places,
     longLived,
     outcome: outcomeOf(turns, markedAt(places, longLived)),
   });
-  const sets = subsets(candidates)
+  const sets = subsets(candidatePlaces(turns, rules))
     .filter(({ length }) => length > 0 && length <= rules.maxMarkers)
     .sort((a, b) => a.length - b.length);
   const short = cheapest(sets.map((places) => attempt(places, 0)));
-  // A marker that is idle on the short tier may earn its keep on the long one, so the full set is tried too.
-  const widest = candidates.slice(-rules.maxMarkers);
-  const splits = [...new Set([short.places, widest])].flatMap((places) =>
-    places.map((_, index) => ({ places, longLived: index + 1 })),
+
+  const waits = turns.some(({ footprint: { links }, startedAt }) =>
+    links.some(({ turn }) => startedAt - turns[turn]!.startedAt > rules.ttlMs),
   );
-  const expires =
-    rules.longTtlMs &&
-    turns.some(
-      ({ parent, startedAt }, index) =>
-        startedAt - (parent ?? turns[index - 1] ?? { startedAt }).startedAt > rules.ttlMs,
-    );
-  const { places, longLived, outcome } = cheapest([
-    short,
-    ...(expires ? splits.map((split) => attempt(split.places, split.longLived)) : []),
+  // A marker that is idle on the short tier may earn its keep on the long one, so the widest set is split too.
+  const toSplit = rules.longTtlMs && waits ? [...new Set([short.places, sets.at(-1)!])] : [];
+  const splits = toSplit.flatMap((places) => places.map((_, index) => attempt(places, index + 1)));
+  const { places, longLived, outcome } = cheapest([short, ...splits]);
+  return cheapest([
+    { detail: "No placement beats the session's own.", outcome: outcomeOf(turns, {}) },
+    { detail: describe(places, longLived, rules), outcome },
   ]);
-  const own = { detail: "No placement beats the session's own.", outcome: outcomeOf(turns, {}) };
-  const names = places.map(({ name }, index) =>
-    index < longLived ? `${name} (${formatDuration(rules.longTtlMs!)})` : name,
-  );
-  return cheapest([own, { detail: `Mark each request ${new Intl.ListFormat('en-GB').format(names)}.`, outcome }]);
 }

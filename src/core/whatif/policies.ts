@@ -3,7 +3,7 @@ import type { Scenario } from '../analysis/replay.js';
 import { formatDuration, plural } from '../format.js';
 import type { Finding } from '../turn.js';
 import type { WhatIf } from './answers.js';
-import { prewarmIntervalMs } from './break-even.js';
+
 import { BEFORE_RESULTS, bestPlacement, END, markedAt, SYSTEM } from './markers.js';
 import { burden, cheapest, type Outcome, outcomeOf } from './outcome.js';
 import { keptWarm, NO_CACHING, onTier, STAGGERED, type Tier, without } from './scenarios.js';
@@ -81,8 +81,8 @@ function policiesFor(subject: Subject): Policy[] {
           turns,
           keptWarm((sent) => (count += sent)),
         );
-        const every = formatDuration(prewarmIntervalMs(main.footprint.points.at(-1)?.ttlMs ?? rules.ttlMs));
-        const detail = `Pre-warm an idle thread every ${every}, up to the break-even: ${plural(count, 'request')}.`;
+
+        const detail = `Pre-warm an idle thread just before it expires, up to the break-even: ${plural(count, 'request')}.`;
         return { detail: count > 0 ? detail : 'No gap is long enough to need it.', outcome };
       },
     },

@@ -66,7 +66,7 @@ export function movedTo({ rules, price }: Offer): Scenario {
       const moved = { ...footprint, rules };
       if (rules.writes === footprint.rules.writes && rules.longTtlMs && rules.longTtlMs === footprint.rules.longTtlMs)
         return moved;
-      if (turn.shape) return marked(moved, turn, rules.writes === 'prefix' ? [END] : [SYSTEM, END]);
+      if (turn.shape) return marked(moved, turn, rules.writes === 'prefix' ? [END] : [SYSTEM, END], 0);
       return { ...moved, points: points.slice(-1).map((point) => ({ ...point, tokens, ttlMs: rules.ttlMs })) };
     },
   };

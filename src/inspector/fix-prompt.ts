@@ -1,10 +1,10 @@
-import { changeTexts } from '../core/analysis/changes.js';
 import { explainTurn } from '../core/analysis/explain.js';
 import type { Session } from '../core/analysis/session.js';
 import { formatCount, formatShare, formatUsd, plural, printable } from '../core/format.js';
 import type { Change, Finding, Turn } from '../core/turn.js';
 import { diffText } from './diff-text.js';
-import type { Fault, Located } from './locate/locate.js';
+import { faultTexts, type FaultTexts } from './fault.js';
+import type { Located } from './locate/locate.js';
 import { foldedDiff } from './page/folded-diff.js';
 
 const MOST_FINDINGS = 10;
@@ -28,7 +28,7 @@ export function describeFinding(finding: Finding): string[] {
   const { cause, title, detail, change, turns, worst, lostTokens, savesUsd } = finding;
   const saving = savesUsd === null ? '' : `; fixing it saves about ${formatUsd(savesUsd)}`;
   return [
-    `Cause: ${title} (${cause}). ${detail}`,
+    `Cause: ${title} (${cause})${detail === change?.path ? '' : `: ${detail}`}`,
     `Cost: ${plural(lostTokens, 'token')} paid for again in ${plural(turns.length, 'turn')}${saving}`,
     `Where: turn ${worst.index + 1}${change ? `, ${placeOf(change)}` : ''}`,
     `Fix: ${finding.fix}`,
@@ -46,13 +46,10 @@ function describeTurn(turn: Turn): string[] {
   ];
 }
 
-/** The change from the parent's request as the lines of a diff; none for a cause without a change. */
-export function faultDiff(session: Session, { worst, change }: Fault, context: number): string[] {
-  const base = change && worst.parent && session.promptOf(worst.parent);
-  const next = base && session.promptOf(worst);
-  if (!change || !base || !next) return [];
-  const { before, after } = changeTexts(base, next, change);
-  const lines = diffText(foldedDiff(before, after, context));
+/** A change as the lines of a diff; none for a cause without a change. */
+export function diffLines(texts: FaultTexts | null, context: number): string[] {
+  if (!texts) return [];
+  const lines = diffText(foldedDiff(texts.before, texts.after, context));
   const most = Math.min(MOST_DIFF_LINES, context * 14);
   return lines.length > most ? [...lines.slice(0, most), '  ⋯'] : lines;
 }
@@ -68,7 +65,7 @@ export function sourceLines({ match, candidates, note }: Located, most: number):
 /** A task for a coding agent: the cause, the diff and the place. */
 export function fixPrompt(session: Session, subject: Finding | Turn, located?: Located): string {
   const fault = 'worst' in subject ? subject : { worst: subject, change: subject.change };
-  const diff = faultDiff(session, fault, 3);
+  const diff = diffLines(faultTexts(session, fault), 3);
   const facts = 'worst' in subject ? describeFinding(subject) : describeTurn(subject);
   return [
     'Fix a prompt-cache miss in this project. A provider reuses only the unchanged beginning of a request (tools, ' +
@@ -100,7 +97,7 @@ export function findingsText(
       `Finding ${index + 1}${finding.deliberate ? ' (deliberate, not waste)' : ''}`,
       ...describeFinding(finding),
       ...(located?.[index] ? sourceLines(located[index], 3) : []),
-      ...faultDiff(session, finding, 1),
+      ...diffLines(faultTexts(session, finding), 1),
     ]);
   const rest = findings.length - MOST_FINDINGS;
   return [

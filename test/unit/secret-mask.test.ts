@@ -4,6 +4,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { Body } from '../../src/core/bytes/body.js';
 import { commonLength } from '../../src/core/bytes/compare.js';
+import { DeltaEncoder } from '../../src/core/bytes/delta.js';
 import { joinDeltas, replyText } from '../../src/inspector/export/mask/reply-text.js';
 import { SecretStudy } from '../../src/inspector/export/mask/secret-study.js';
 import { prose } from '../support/loop.js';
@@ -12,7 +13,13 @@ import { fakeToken, GITHUB_TOKEN } from '../support/secrets.js';
 const request = (text: string) => JSON.stringify({ messages: [{ role: 'user', content: text }] });
 
 async function mask(bodies: string[], response = Buffer.alloc(0), extra = {}) {
-  const exchanges = bodies.map((body) => ({ url: '', request: Body.of(Buffer.from(body)), response, ...extra }));
+  const encoder = new DeltaEncoder<Body>();
+  const exchanges = bodies.map((body) => ({
+    url: '',
+    request: encoder.encode(Buffer.from(body), Body.derive),
+    response,
+    ...extra,
+  }));
   const study = new SecretStudy();
   exchanges.forEach((exchange) => study.add(exchange));
   const masker = await study.finish('');

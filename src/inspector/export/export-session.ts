@@ -1,17 +1,16 @@
+import { basename } from 'node:path';
 import { Session } from '../../core/analysis/session.js';
-import type { Exchange, Logged } from '../../core/exchange.js';
+import type { Exchange } from '../../core/exchange.js';
 import { formatBytes, plural } from '../../core/format.js';
 import { InputError } from '../../core/input-error.js';
 import type { Settings } from '../../core/settings.js';
-import { RecordingWriter } from '../../recording/writer.js';
+import type { Turn } from '../../core/turn.js';
 import type { ReadOptions, Source } from '../../sources/source.js';
-import { standaloneHtml } from '../page/standalone.js';
 import type { ExportFormat, Mask } from './formats.js';
-import { harSink } from './har.js';
 import { studyFor } from './mask/study.js';
 import { writeOtlp } from './otlp.js';
 import { OutputFile } from './output-file.js';
-import type { SessionLabel, Sink } from './sink.js';
+import { SINKS } from './sinks.js';
 
 export interface ExportOptions extends Pick<ReadOptions, 'signal' | 'onProgress'> {
   format: ExportFormat;
@@ -22,81 +21,93 @@ export interface ExportOptions extends Pick<ReadOptions, 'signal' | 'onProgress'
 }
 
 export interface Exported {
-  exchanges: number;
+  turns: number;
   bytes: number;
   /** What was written and masked, as sentences. */
   summary: string;
 }
 
-function analysed(settings: Settings | undefined, finish: (session: Session) => void | Promise<void>): Sink {
-  const session = new Session(settings);
-  return { add: (exchange) => void session.add(exchange), finish: () => finish(session) };
+const keyOf = ({ file, entry, startedAt }: Exchange): string => `${entry} ${startedAt} ${file}`;
+
+function diagnosisOf(turn: Turn | undefined): string {
+  return [turn?.verdict, turn?.cause, turn?.parent?.index, turn?.change?.kind, turn?.change?.offset].join();
 }
 
-const SINKS: Record<ExportFormat, (file: OutputFile, label: SessionLabel, settings?: Settings) => Sink> = {
-  har: (file, label) => harSink(file.write, label),
-  warmtrace(file, { title, simulated }) {
-    const writer = new RecordingWriter(file.draft, { title, simulated });
-    return {
-      add: (exchange) => void writer.append({ ...exchange, request: exchange.request?.slice() ?? null }),
-      finish: () => writer.close(),
-    };
-  },
-  html: (file, label, settings) =>
-    analysed(settings, async (session) => file.write(await standaloneHtml(session, label))),
-  otlp: (file, { simulated }, settings) => analysed(settings, ({ turns }) => writeOtlp(file.write, turns, simulated)),
-};
-
-const keyOf = ({ file, entry, startedAt }: Exchange): string => `${entry} ${startedAt} ${file}`;
+/** Masking is built to keep each diagnosis. This says so where it did not. */
+function driftNotices(original: Session, copy: Session): string[] {
+  const drifted = original.turns.filter((turn) => diagnosisOf(turn) !== diagnosisOf(copy.turns[turn.index]));
+  if (drifted.length === 0) return [];
+  return [
+    `Masking changed the diagnosis of ${plural(drifted.length, 'turn')}, first of turn ${drifted[0]!.index + 1}.`,
+  ];
+}
 
 /**
  * Reads the session twice, through a new source from `open` each time: once to learn what to mask, since a secret
  * may be recognised only after it has appeared, and once to write.
  */
 export async function exportSession(open: () => Promise<Source>, options: ExportOptions): Promise<Exported> {
-  const { format, output, settings, signal, onProgress } = options;
-  const file = new OutputFile(output);
+  const { format, output, mask = 'secrets', settings, signal, onProgress } = options;
   const half = (done: number): ReadOptions => ({
     signal,
     onProgress: (read, total) => onProgress?.(done * total + read, 2 * total),
   });
+  const file = new OutputFile(output);
   try {
     const source = await open();
     file.spare(source.path);
-    const study = await studyFor(format === 'otlp' ? 'none' : (options.mask ?? 'secrets'), settings);
-    // A log adds a reply's tool calls after handing the reply over, so only the first reading has them all.
-    const studied = new Map<string, Logged | undefined>();
+    const session = new Session(settings);
+    const study = await studyFor(format === 'otlp' ? 'none' : mask, session);
+    // From the first reading come the bodies as deltas, and the tool calls that a log adds after a reply.
+    const studied = new Map<string, Pick<Exchange, 'request' | 'logged'>>();
     await source.read((exchange) => {
       file.spare(exchange.file);
-      studied.set(keyOf(exchange), exchange.logged);
-      study.add(exchange);
+      const turn = session.add(exchange);
+      // A browser's HAR also holds sign-ins and the like. Of all that is no turn, only Gemini's caches matter.
+      if (!turn && !exchange.url.includes('/cachedContents')) return;
+      const kept = { request: turn?.body ?? exchange.request, logged: exchange.logged };
+      studied.set(keyOf(exchange), kept);
+      study.add({ ...exchange, ...kept }, turn);
     }, half(0));
-    if (studied.size === 0) throw new InputError(`${source.path} holds no model requests.`);
-    const masker = await study.finish(source.title);
+    if (session.turns.length === 0) throw new InputError(`${source.path} holds no model requests.`);
 
-    const { simulated, notices } = source;
-    const label = { title: masker.label(source.title), format: source.format, simulated, notices };
-    const sink = SINKS[format](file, label, settings);
-    let exchanges = 0;
-    const again = await open();
-    await again.read((exchange) => {
-      // What a running agent has added meanwhile was not searched for secrets.
-      if (!studied.has(keyOf(exchange))) return;
-      sink.add(masker.exchange({ ...exchange, logged: studied.get(keyOf(exchange)) }));
-      exchanges++;
-    }, half(1));
-    if (exchanges < studied.size)
-      throw new InputError(`${source.path} was cut or replaced during the export. Try again.`);
-    await sink.finish();
+    const { simulated } = source;
+    const notices = [...source.notices];
+    let masked = 'Spans hold no prompt text.';
+    if (format === 'otlp') writeOtlp(file.write, session.turns, simulated);
+    else {
+      const masker = await study.finish(source.title);
+      const sink = SINKS[format](file, {
+        title: masker.label(source.title),
+        format: source.format,
+        simulated,
+        notices,
+      });
+      const copy = new Session(settings);
+      let written = 0;
+      await (
+        await open()
+      ).read((exchange) => {
+        const kept = studied.get(keyOf(exchange));
+        // What a running agent has added meanwhile was not searched for secrets.
+        if (!kept) return;
+        const shared = { ...masker.exchange({ ...exchange, ...kept }), file: basename(output), entry: written++ };
+        copy.add(shared);
+        sink.add(shared);
+      }, half(1));
+      if (written < studied.size)
+        throw new InputError(`${source.path} was cut or replaced during the export. Try again.`);
+      notices.push(...driftNotices(session, copy));
+      await sink.finish(copy);
+      masked = masker.report();
+    }
     signal?.throwIfAborted();
-    const bytes = file.commit();
-    const masked = format === 'otlp' ? 'Spans hold no prompt text.' : masker.report();
-    const summary = [
-      `Wrote ${plural(exchanges, 'request')} to ${output} (${formatBytes(bytes)}).`,
-      masked,
-      ...notices,
-    ].join(' ');
-    return { exchanges, bytes, summary };
+    const [turns, bytes] = [session.turns.length, file.commit()];
+    return {
+      turns,
+      bytes,
+      summary: [`Wrote ${plural(turns, 'turn')} to ${output} (${formatBytes(bytes)}).`, masked, ...notices].join(' '),
+    };
   } finally {
     file.discard();
   }

@@ -1,20 +1,11 @@
 import { isUtf8 } from 'node:buffer';
 import { version } from '../../../package.json';
 import type { Exchange, Headers } from '../../core/exchange.js';
-import type { SessionLabel, Sink } from './sink.js';
 
-/** Writes HAR 1.2, an entry a line. What HAR has no field for goes under `_warmtrace`. */
-export function harSink(write: (text: string) => void, { title, simulated }: SessionLabel): Sink {
+/** HAR 1.2 up to its first entry. What HAR has no field for goes under `_warmtrace`, here and in each entry. */
+export function harHead(title: string, simulated: boolean): string {
   const log = { version: '1.2', creator: { name: 'Warmtrace', version }, _warmtrace: { title, simulated } };
-  write(`{"log":${JSON.stringify(log).slice(0, -1)},"entries":[`);
-  let separator = '\n';
-  return {
-    add(exchange) {
-      write(separator + JSON.stringify(entryOf(exchange)));
-      separator = ',\n';
-    },
-    finish: () => write('\n]}}\n'),
-  };
+  return `{"log":${JSON.stringify(log).slice(0, -1)},"entries":[`;
 }
 
 function pairs(entries: Iterable<[string, string]>): { name: string; value: string }[] {
@@ -28,14 +19,14 @@ function content(bytes: Buffer, headers: Headers): object {
     : { mimeType, text: bytes.toString('base64'), encoding: 'base64' };
 }
 
-function entryOf(exchange: Exchange): object {
+export function harEntry(exchange: Exchange): string {
   const { url, request, requestHeaders, response, responseHeaders, startedAt, firstByteAt, endedAt } = exchange;
   const { rebuilt, cutOff, problem, account, callSite, keepWarm, logged } = exchange;
   const untimed = Number.isNaN(startedAt);
   const time = Math.max(0, (endedAt ?? firstByteAt ?? startedAt) - startedAt || 0);
   const wait = Math.min(time, Math.max(0, (firstByteAt ?? Infinity) - startedAt || 0));
   const message = { httpVersion: 'HTTP/1.1', cookies: [], headersSize: -1 };
-  return {
+  return JSON.stringify({
     startedDateTime: new Date(untimed ? 0 : startedAt).toISOString(),
     time,
     request: {
@@ -63,5 +54,5 @@ function entryOf(exchange: Exchange): object {
       ...(untimed && { untimed }),
       ...(!request && { noRequest: true }),
     },
-  };
+  });
 }

@@ -1,15 +1,13 @@
 import { changeTexts } from '../../core/analysis/changes.js';
 import type { Session } from '../../core/analysis/session.js';
 import type { Prompt } from '../../core/prompts/prompt.js';
-import type { Finding } from '../../core/turn.js';
+import type { Fault } from '../fault.js';
 import type { Clue } from './clue.js';
 import { fieldClue, toolClue } from './name-clues.js';
 import { search, type Located, type Query, type SearchOptions } from './search.js';
 import { textClue } from './text-clue.js';
 
 export type { Candidate, Located } from './search.js';
-
-export type Fault = Pick<Finding, 'worst' | 'change'>;
 
 /** Finds the lines that wrote each fault, in one pass over the workspace. */
 export function locate(session: Session, faults: readonly Fault[], options: SearchOptions): Promise<Located[]> {

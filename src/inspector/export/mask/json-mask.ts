@@ -2,12 +2,11 @@ import { LRUCache } from 'lru-cache';
 import type { TextCipher } from './text-cipher.js';
 
 /** Beneath these, keys and numbers are the user's too. */
-const USER_DATA =
-  /^(input_?[sS]chema|parameters(JsonSchema)?|(response|output)_?(Json)?[sS]chema|schema|args|arguments|json|input_examples|variables|labels|function_?[rR]esponse)$/;
+const USER_DATA = /schema$|^(parameters|args|arguments|json|input_examples|variables|labels|function_?response)$/i;
 /** Fields whose values are the protocol's own words, or ids that a program made up. */
 const PROTOCOL_VALUE = new RegExp(
   '^(type|role|model|modelVersion|provider|object|status|code|reason|(stop|finish)_?[rR]eason|request_kind|' +
-    'ttl|expireTime|mode|(reasoning_)?effort|verbosity|thinkingLevel|context|truncation|tool_choice|detail|format|' +
+    'ttl|(expire|update)Time|mode|(reasoning_)?effort|verbosity|thinkingLevel|context|truncation|tool_choice|detail|format|' +
     'service_tier|speed|inference_geo|prompt_cache_retention|anthropic_(version|beta)|media_type|(responseM|m)ime_?[tT]ype|' +
     'conversation|id|(call|tool_use|tool_call|item|\\w*response|\\w*message|session|\\w*thread)_id|(toolUse|response|model)Id)$',
 );
@@ -52,10 +51,10 @@ export class JsonMask {
     return text.replace(TOKEN, (token, offset: number) => {
       const frame = frames.at(-1)!;
       if (token === '{' || token === '[') {
-        // At the top, `input` is the Responses API's list of items.
+        // As a list, `input` is the Responses API's conversation, and its items are no tool's input.
         const begins = USER_DATA.test(frame.key) || (frame.key === 'input' && token === '{');
         frames.push({
-          key: token === '[' ? frame.key : '',
+          key: token === '[' && frame.key !== 'input' ? frame.key : '',
           isUserData: frames.length > 1 && (frame.isUserData || begins),
         });
       } else if (token === '}' || token === ']') {

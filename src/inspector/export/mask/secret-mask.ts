@@ -3,7 +3,6 @@ import { Body, type Piece } from '../../../core/bytes/body.js';
 import type { Exchange } from '../../../core/exchange.js';
 import { plural } from '../../../core/format.js';
 import { escapeRegExp } from '../../escape-regexp.js';
-import { Deltas } from './deltas.js';
 import { mapLabels, type Masker } from './masker.js';
 import { rewriteDeltas, rewriteReply } from './reply-text.js';
 
@@ -81,7 +80,6 @@ export class SecretMask implements Masker {
   readonly #covers: Map<string, string>;
   /** No spelling of a secret is longer. */
   readonly #reach: number;
-  readonly #deltas = new Deltas();
   readonly #masked = new WeakMap<Body, Body>();
 
   constructor(private readonly secrets: readonly string[]) {
@@ -118,7 +116,7 @@ export class SecretMask implements Masker {
     return {
       ...labelled,
       url: this.label(exchange.url),
-      request: exchange.request && this.#body(this.#deltas.of(exchange.request)),
+      request: exchange.request && this.#body(exchange.request),
       response: rewriteReply(exchange.response, (text) => rewriteDeltas(mask(text), mask)),
     };
   }

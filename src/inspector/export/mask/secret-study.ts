@@ -3,7 +3,6 @@ import { rules } from '@secretlint/secretlint-rule-preset-recommend';
 import type { Body } from '../../../core/bytes/body.js';
 import type { Exchange } from '../../../core/exchange.js';
 import { joinDeltas, replyText } from './reply-text.js';
-import { Deltas } from './deltas.js';
 import { SecretMask, unescaped } from './secret-mask.js';
 import type { Study } from './study.js';
 
@@ -44,13 +43,16 @@ function* newText(body: Body): Generator<string> {
 /** Collects the secrets of a session. Of its requests, only the bytes that are new are scanned. */
 export class SecretStudy implements Study {
   readonly #secrets = new Set<string>();
-  readonly #deltas = new Deltas();
+  readonly #scanned = new WeakSet<Body>();
   readonly #scans: Promise<void>[] = [];
   #batch: string[] = [];
   #batchLength = 0;
 
   add({ request, response, logged, problem, url }: Exchange): void {
-    if (request) for (const text of newText(this.#deltas.of(request))) this.#queue(text);
+    for (let body = request; body && !this.#scanned.has(body); body = body.base) {
+      this.#scanned.add(body);
+      for (const text of newText(body)) this.#queue(text);
+    }
     const reply = replyText(response);
     for (const text of [reply, ...joinDeltas(reply).values()]) this.#queue(text);
     this.#addLabels([logged?.threadName, logged?.toolCalls, problem, url]);

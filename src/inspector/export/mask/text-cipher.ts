@@ -11,11 +11,11 @@ import { LAYER_PATTERNS, SUMMARY_PHRASE, VOLATILE_PATTERNS } from '../../../core
  * or a space. They keep their shape, and each letter or digit is shifted by an amount drawn from those in front of it.
  */
 
-/** Clients' fixed wording, which layers and sessions are told by, and the head of a data URL. */
+/** Clients' fixed wording, which layers, sessions and sub-agents are told by, and the head of a data URL. */
 const PHRASES = new RegExp(
   [
     ...LAYER_PATTERNS.flatMap(({ start, end }) => [start, end ?? []].flat()).filter((pattern) => !pattern.test('')),
-    /^x-anthropic-billing-header:|^data:[\w/+.;=-]{0,80},|(?<=_)session_[\da-f-]{36}$/,
+    /^(?:Agent|Task)$|^x-anthropic-billing-header:|^data:[\w/+.;=-]{0,80},|(?<=_)session_[\da-f-]{36}$/,
   ]
     .map((pattern) => pattern.source)
     .join('|'),

@@ -1,11 +1,10 @@
-import { Session } from '../../../core/analysis/session.js';
+import type { Session } from '../../../core/analysis/session.js';
 import { Body } from '../../../core/bytes/body.js';
 import type { Exchange } from '../../../core/exchange.js';
 import { firstDifference } from '../../../core/json/difference.js';
 import type { JsonNode } from '../../../core/json/tree.js';
 import type { Prompt } from '../../../core/prompts/prompt.js';
-import type { Settings } from '../../../core/settings.js';
-import type { Change } from '../../../core/turn.js';
+import type { Change, Turn } from '../../../core/turn.js';
 import { JsonMask } from './json-mask.js';
 import { mapLabels, type Masker } from './masker.js';
 import { rewriteReply } from './reply-text.js';
@@ -53,17 +52,13 @@ function changedLines(base: Prompt, next: Prompt, change: Change): string[] {
   return [...first, ...unmatched(lines(was, change.baseBlockCount), lines(is, change.blockCount))];
 }
 
-/** Analyses a session, to learn which of its lines must keep their shape when all text is masked. */
+/** Learns from a session's changes which of its lines must keep their shape when all text is masked. */
 export class TextStudy implements Study {
-  readonly session: Session;
   readonly #changed = new Set<string>();
 
-  constructor(settings?: Settings) {
-    this.session = new Session(settings);
-  }
+  constructor(private readonly session: Session) {}
 
-  add(exchange: Exchange): void {
-    const turn = this.session.add(exchange);
+  add(_: Exchange, turn: Turn | null): void {
     if (!turn?.parent || turn.changes.length === 0) return;
     const [base, next] = [this.session.promptOf(turn.parent), this.session.promptOf(turn)];
     if (!base || !next) return;

@@ -19,7 +19,7 @@ export interface Summary {
 }
 
 /** An exchange before it is given its place. */
-export type Found = Omit<Exchange, 'file' | 'entry'> & { entry?: number };
+export type Found = Omit<Exchange, 'file' | 'entry'> & Partial<Pick<Exchange, 'file' | 'entry'>>;
 
 /** Words a problem that was met `count` times. Problems are told apart by their sentence's identity. */
 export type Sentence = (count: number) => string;

@@ -116,7 +116,8 @@ export class RowFile implements Output, RowOwner {
 
   emit(exchange: Found): void {
     exchange.entry ??= this.#entries++;
-    this.#ready.push(Object.assign(exchange, { file: this.path }) as Exchange);
+    exchange.file = this.path;
+    this.#ready.push(exchange as Exchange);
   }
 
   later(work: () => void): void {

@@ -8,6 +8,7 @@ import { socketTurns } from './har-socket.js';
 import { imported, type Imported } from './imported.js';
 
 const STARTED = '"startedDateTime"';
+const BEFORE_REPLY = ['blocked', 'dns', 'connect', 'send', 'wait'];
 const undated = (count: number): string => `${plural(count, 'request has', 'requests have')} no readable date.`;
 const bodiless = (count: number): string =>
   `${plural(count, 'request was', 'requests were')} saved without a body. Save the HAR with content to see the bytes.`;
@@ -41,7 +42,7 @@ function savedIn(entry: Fields, index: number): Imported {
   const startedAt = startOf(entry.startedDateTime);
   // Tools that keep no durations write 0 or -1.
   const after = (ms: number | undefined): number => startedAt + (ms || NaN);
-  const beforeReply = ['blocked', 'dns', 'connect', 'send', 'wait'].map((phase) => amount(timings[phase]) ?? 0);
+  const waited = BEFORE_REPLY.reduce((sum, phase) => sum + (amount(timings[phase]) ?? 0), 0);
   return {
     entry: index,
     method: text(request.method),
@@ -52,8 +53,8 @@ function savedIn(entry: Fields, index: number): Imported {
     responseHeaders: response.headers,
     response: bodyOf(response.content),
     startedAt,
-    firstByteAt: after(amount(timings.wait) && beforeReply.reduce((sum, ms) => sum + ms)),
-    endedAt: after(amount(entry.time)),
+    firstByteAt: after(amount(timings.wait) && waited),
+    endedAt: after(amount(entry.time) ?? waited + (amount(timings.receive) ?? 0)),
   };
 }
 

@@ -9,15 +9,9 @@ import type { Row } from '../files/row.js';
 import type { Client, Format, Output, RowReader, Summary } from '../format.js';
 import { PartStore } from './claude-parts.js';
 import { RequestRebuilder } from './claude-requests.js';
+import { skim, timeOf } from './claude-skim.js';
 import { loggedExchange, titleOf, toolCall } from './logged.js';
 
-/** A row's type, or the first key that holds an object. Only plain members come before it, so it is the row's own. */
-const KIND = /^\{(?:"(?!type")\w+":(?:"[^"]*"|[\w.]+),)*"(?:type":"([\w-]+)"|(\w+)":\{)/;
-/** A reply's id, and whether the row's block is text or thinking. */
-const REPLY =
-  /"message":\{(?:"model":"[^"]*",)?"id":"([^"]+)",[^[{]*"role":"assistant",[^[{]*"content":\[(\{"type":"t(?:ext|hinking)")?/;
-const IGNORED =
-  /^(attachment|progress|queue-operation|file-history-snapshot|last-prompt|api-request-route|tools-used)$/;
 const SESSION_IN_PATH = /([\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})(?:\.jsonl$|[\\/]subagents[\\/])/;
 const AGENT_LOG = /[\\/]subagents[\\/](?:.*[\\/])?agent-([\w-]+)\.jsonl$/;
 const NAME_KEYS: Record<string, string> = { 'custom-title': 'customTitle', 'ai-title': 'aiTitle' };
@@ -123,16 +117,11 @@ class ClaudeReader implements RowReader {
   /** Deals with the rows that make up most of a log from their first bytes. False where a row must be parsed. */
   #skim(row: Row): boolean {
     const { title, threadId } = this.output.summary;
-    const head = row.peek(0, 512);
-    if (!title || !row.whole || (!threadId && head.includes('"isSidechain":true'))) return false;
-    const [, type, key] = KIND.exec(head) ?? [];
-    if (type === 'user') this.#addInput(row);
-    else if (type === 'api-request-shape' || type === 'api-request-blob') this.#parts.add(row);
-    else if (type === 'assistant' || key === 'message') {
-      const [, id, words] = REPLY.exec(head) ?? [];
-      if (!id) return false;
-      this.#addBlock(row, id, !words);
-    } else return IGNORED.test(type ?? key ?? '');
+    const skimmed = title ? skim(row, threadId !== undefined) : undefined;
+    if (!skimmed) return false;
+    if (skimmed.replyId) this.#addBlock(row, skimmed.replyId, skimmed.kind === 'block');
+    else if (skimmed.kind === 'input') this.#addInput(row);
+    else if (skimmed.kind === 'part') this.#parts.add(row);
     return true;
   }
 
@@ -151,7 +140,7 @@ class ClaudeReader implements RowReader {
       if (id && this.#replies.has(id)) return;
       if (id) this.#replies.add(id);
       this.settle();
-      const inputAt = Math.max(this.#notBefore, (this.#input && inputTime(this.#input)) || 0) || NaN;
+      const inputAt = Math.max(this.#notBefore, (this.#input && timeOf(this.#input)) || 0) || NaN;
       this.#reply = { id, rows: [], unread: [], inputAt, compacted: this.#compacted, toolCalls: [], handedOver: false };
       this.#parts.offer(this.#reply.rows);
       [this.#compacted, this.#input] = [false, undefined];
@@ -180,7 +169,8 @@ class ClaudeReader implements RowReader {
       dialect: 'anthropic',
       model: text(message.model) ?? '',
       usage: usage?.prompt ? usage : null,
-      replyId: reply.id,
+      // The skimmed id is a view that would keep its row's whole head in memory.
+      replyId: text(message.id),
       sessionId,
       threadId: threadId ?? this.#sidechains.get(last.uuid),
       threadName: threadId && (this.#agentName ?? title),
@@ -194,15 +184,6 @@ class ClaudeReader implements RowReader {
     const startedAt = sent?.startedAt || reply.inputAt;
     this.output.emit(loggedExchange({ startedAt, endedAt, request: sent?.body }, logged));
   }
-}
-
-const TIMESTAMP = Buffer.from('","timestamp":"');
-
-/** The row's own date follows its `uuid`, and comes before any in a tool's result. */
-function inputTime(row: Row): number {
-  const at = row.bytes().indexOf(TIMESTAMP);
-  const [, date] = (at >= 44 && /^"uuid":"[^"]{36}","timestamp":"([^"]+)"/.exec(row.peek(at - 44, 96))) || [];
-  return time(date ?? row.parse().timestamp);
 }
 
 /** Now in `SESSION/subagents`, and in earlier versions beside the session's own log. */

@@ -42,7 +42,7 @@ class GeminiReader implements RowReader {
       this.#compacted ||= /^\s*<state_snapshot>/.test(text(list(message.content)[0]?.text ?? message.content) ?? '');
     }
     const id = text(message.id);
-    if (message.type !== 'gemini' || !id || !message.tokens) return;
+    if (!id || !message.tokens) return;
     const calls = list(message.toolCalls);
     const toolCalls = this.#toolCalls.get(id) ?? this.#reply(id, message);
     toolCalls.push(...calls.slice(toolCalls.length).map((call) => toolCall(call.name, call.args)));

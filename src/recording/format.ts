@@ -64,11 +64,11 @@ export function decodeFrame(bytes: Buffer): Frame | null {
     : null;
 }
 
-/** Exclusive or of two buffers, the shorter one padded with zeros. */
-export function xor(a: Buffer, b: Buffer): Buffer {
-  const [short, long] = a.length < b.length ? [a, b] : [b, a];
-  const result = Buffer.from(long);
-  for (let index = 0; index < short.length; index++) result[index]! ^= short[index]!;
+/** Exclusive or of buffers, the shorter ones padded with zeros. */
+export function xor(buffers: Buffer[]): Buffer {
+  const [longest, ...others] = buffers.toSorted((a, b) => b.length - a.length);
+  const result = Buffer.from(longest!);
+  for (const other of others) for (let index = 0; index < other.length; index++) result[index]! ^= other[index]!;
   return result;
 }
 

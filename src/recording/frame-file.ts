@@ -50,7 +50,7 @@ export class FrameFile {
     const groupStart = after.reduce((sum, frame) => sum + frame.bytes.length, end) - parity.payload.readUInt32LE();
     if (groupStart < 0 || groupStart > start) return null;
     const others = [...this.#framesBetween(groupStart, start), ...after];
-    return decodeFrame(others.reduce((sum, frame) => xor(sum, frame.bytes), parity.payload.subarray(4).reverse()));
+    return decodeFrame(xor([...others.map((frame) => frame.bytes), parity.payload.subarray(4).reverse()]));
   }
 
   /** Sound frames in a row, up to the end of their group. */

@@ -1,3 +1,5 @@
+import { MAX_JSON_DEPTH } from '../core/limits.js';
+
 export const MASK = '*';
 
 const SECRET_KEYS =
@@ -14,7 +16,8 @@ export const SUSPECT_REACH = 256;
 const LONGEST_KEY = 32;
 const SCAN_BYTES = 2 ** 16;
 
-const [QUOTE, BACKSLASH, COLON, NEWLINE] = [0x22, 0x5c, 0x3a, 0x0a];
+const [QUOTE, BACKSLASH, COLON, SPACE] = [0x22, 0x5c, 0x3a, 0x20];
+const [OPEN_OBJECT, CLOSE_OBJECT, OPEN_ARRAY, CLOSE_ARRAY] = [0x7b, 0x7d, 0x5b, 0x5d];
 
 /** A quick test with no false negatives. */
 export function mayHoldCredential(bytes: Buffer): boolean {
@@ -49,22 +52,24 @@ function zoneOf(key: string, outer: Zone, depth: number): Zone {
 export function maskBody(bytes: Buffer): Buffer {
   if (!mayHoldCredential(bytes)) return bytes;
   let masked = bytes;
-  const enclosing: Zone[] = [];
+  const enclosing: Zone[] = ['plain'];
+  let depth = 0;
   let zone: Zone = 'plain';
   for (let at = 0; at < bytes.length; at++) {
     const byte = bytes[at]!;
-    if (byte === 0x7b || byte === 0x5b) enclosing.push(zone);
-    else if (byte === 0x7d || byte === 0x5d) {
-      enclosing.pop();
-      zone = enclosing.at(-1) ?? 'plain';
+    if (byte === OPEN_OBJECT || byte === OPEN_ARRAY) {
+      if (++depth <= MAX_JSON_DEPTH) enclosing[depth] = zone;
+    } else if (byte === CLOSE_OBJECT || byte === CLOSE_ARRAY) {
+      depth = Math.max(0, depth - 1);
+      zone = enclosing[depth] ?? 'plain';
     } else if (byte === QUOTE) {
       const start = at + 1;
       at = closingQuote(bytes, start);
       let next = at + 1;
-      while (bytes[next] === 0x20 || bytes[next] === 0x09 || bytes[next] === 0x0d || bytes[next] === NEWLINE) next++;
+      while (bytes[next]! <= SPACE) next++;
       if (bytes[next] === COLON) {
         const key = at - start <= LONGEST_KEY ? bytes.toString('latin1', start, at) : '';
-        zone = zoneOf(key, enclosing.at(-1) ?? 'plain', enclosing.length);
+        zone = zoneOf(key, enclosing[depth] ?? 'plain', depth);
       } else if (zone === 'secret') {
         if (masked === bytes) masked = Buffer.from(bytes);
         masked.fill(MASK, start, at);

@@ -145,7 +145,7 @@ export class RecordingWriter {
   #writeParity(): void {
     const span = this.#group.reduce((sum, frame) => sum + frame.length, 0);
     // Reversed, or a reader that looks for its place after damage could take the parity's inside for a frame.
-    const parity = this.#group.reduce(xor, Buffer.alloc(0)).reverse();
+    const parity = xor(this.#group).reverse();
     this.#writeFrame(encodeFrame(Kind.parity, withLength(span, parity)));
     this.#group = [];
   }

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { appendFileSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
@@ -159,4 +160,24 @@ test('records with a right checksum and wrong contents are skipped or stay withi
     }),
     { seed: 3, numRuns: 400 },
   );
+});
+
+// Never regenerate this file: it stands for the recordings that users already have.
+test.each([
+  ['as it is', (bytes) => bytes, 0],
+  ['with a damaged record', (bytes) => bytes.fill(0, 1000, 1500), 1],
+])('a version 1 recording opens %s', async (_name, alter, notices) => {
+  const file = join(scratchFolder(), 'a.warmtrace');
+  writeFileSync(file, alter(readFileSync('test/fixtures/version-1.warmtrace')));
+  const read = await readRecording(file);
+  const hash = createHash('sha256');
+  for (const { request, response } of read.exchanges) hash.update(request.slice()).update(response);
+  expect(hash.digest('hex')).toBe('0d16c4a7baec57bb7c53014fcdf9697993a0a4a0b0a1906cdcf4dd1e35c4425f');
+  expect([read.header.title, read.notices.length]).toEqual(['Version 1 fixture', notices]);
+  expect(read.exchanges[17]).toMatchObject({
+    entry: 17,
+    status: 200,
+    endedAt: LOOP_START + 102_900,
+    callSite: { line: 12 },
+  });
 });

@@ -17,6 +17,8 @@ export interface Connection {
 
 /** The recorder runs for weeks, so it gets no key from our environment. */
 const INHERITED = /^(SYSTEMROOT|LD_LIBRARY_PATH|NODE_USE_SYSTEM_CA|SSL_CERT_DIR)$/i;
+/** Socket buffers are freed only by a collection, and a small young generation is collected often. */
+const SMALL_HEAP = '--max-semi-space-size=2';
 const START_MS = 20_000;
 /** Below the ranges from which systems hand out ports. */
 const PORTS = { first: 20_000, count: 10_000, tries: 8 };
@@ -43,7 +45,7 @@ async function launchOn(port: number, script: string): Promise<WebSocket | null>
   const inherited = Object.entries(process.env).filter(([name]) => INHERITED.test(name));
   const env = { ...Object.fromEntries(inherited), ELECTRON_RUN_AS_NODE: '1', WARMTRACE_HOME: stateDir() };
   const options = { env, cwd: stateDir(), detached: true, stdio: 'ignore', windowsHide: true } as const;
-  const child = spawn(process.execPath, [script, String(port)], options);
+  const child = spawn(process.execPath, [SMALL_HEAP, script, String(port)], options);
   let ended = false;
   const end = (): boolean => (ended = true);
   child.on('exit', end).on('error', end).unref();

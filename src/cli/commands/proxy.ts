@@ -16,6 +16,8 @@ export function register(program: Command): void {
     .requiredOption('--upstream <url>', 'where requests go, with their paths unchanged')
     .addOption(dirOption())
     .action(async ({ port, upstream, dir }: { port: number; upstream: string; dir?: string }) => {
+      // Socket buffers are freed only by a collection, and a small young generation is collected often.
+      (await import('node:v8')).setFlagsFromString('--semi-space-growth-factor=1');
       const { startProxy } = await import('../../capture/proxy/start-proxy.js');
       const proxy = await startProxy({
         port,

@@ -20,8 +20,10 @@ export interface Quote {
   sentence: string;
 }
 
-/** Time for a large request to reach the provider before the entry runs out. */
-const MARGIN_MS = 30_000;
+/** Leaves time for a large request to reach the provider before the entry runs out. */
+export function prewarmIntervalMs(ttlMs: number): number {
+  return ttlMs - Math.min(30_000, ttlMs / 2);
+}
 
 function hasPrewarm({ provider, dialect, url, footprint }: AnalysedTurn): boolean {
   if (dialect === 'anthropic') return provider === 'anthropic';
@@ -49,5 +51,15 @@ export function quoteKeepWarm(clock: Clock, now: number): Quote | Refusal {
     `A pre-warm reads ${formatTokens(clock.tokens)} tokens for ${formatUsd(eachUsd)} and renews them for ${formatDuration(ttlMs)}. ` +
     `An expiry costs ${formatUsd(missUsd)}, as much as ${plural(breakEven, 'pre-warm')}.`;
   const leastRead = clock.tokens - turn.footprint.rules.tolerance;
-  return { eachUsd, missUsd, breakEven, intervalMs: ttlMs - MARGIN_MS, ttlMs, expiresAt, leastRead, rates, sentence };
+  return {
+    eachUsd,
+    missUsd,
+    breakEven,
+    intervalMs: prewarmIntervalMs(ttlMs),
+    ttlMs,
+    expiresAt,
+    leastRead,
+    rates,
+    sentence,
+  };
 }

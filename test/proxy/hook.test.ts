@@ -81,7 +81,9 @@ test('records every way of sending a body', async () => {
     await (await post(url, { body: new Blob([body]).stream(), duplex: 'half' })).text();
     await (await packaged(url, { method: 'POST', body })).text();
     await (await undiciRequest(url, { method: 'POST', body })).body.dump();
-    await (await send()).setEncoding('latin1').toArray();
+    const reply = await send();
+    delete reply.headers['content-encoding']; // As axios does.
+    await reply.setEncoding('latin1').toArray();
     const inParts = http.request(url, { method: 'POST' }), reused = Buffer.from(body.slice(0, 9));
     await new Promise((resolve) => inParts.write(reused, resolve));
     reused.fill(0);
@@ -148,6 +150,16 @@ test('writes while the agent still runs, and before a crash', async () => {
     await (await post()).text();
     throw new Error('crash');`);
   expect([status, exchanges.length]).toEqual([1, 2]);
+});
+
+test('writes a turn before a tool that blocks', async () => {
+  const { stdout } = await (
+    await setUp()
+  ).run(`${PRELUDE}
+    import { execFileSync } from 'node:child_process';
+    await (await send()).toArray();
+    execFileSync(process.execPath, ['-p', 'fs.readdirSync(process.env.WARMTRACE_DIR).join()'], { stdio: 'inherit' });`);
+  expect(stdout).toMatch(/\.warmtrace$/m);
 });
 
 test('lets the agent run where nothing can be written, and says so once', async () => {

@@ -20,6 +20,9 @@ const { setTimeout } = globalThis;
 const { now } = Date;
 const processId = `${process.pid}-${now()}`;
 
+/** Headers are read when the call is written, to keep that work off its path. */
+type LateHeaders = () => RawHeaders;
+
 const open = new Set<Call>();
 const unwritten: Call[] = [];
 let store: Store.Store | undefined;
@@ -29,25 +32,27 @@ export class Call {
   readonly request = new Chunks();
   readonly #response = new Chunks();
   readonly #callSite = noteCallSite();
-  readonly #fields: Omit<WireExchange, 'request' | 'response'>;
+  readonly #fields: Omit<WireExchange, 'request' | 'response' | 'requestHeaders' | 'responseHeaders'>;
+  readonly #requestHeaders: LateHeaders;
+  #responseHeaders: LateHeaders = () => ({});
   /** A proxy of ours records it, unless its reply says otherwise. */
   #viaProxy = false;
 
-  private constructor(method: string, url: string, requestHeaders: RawHeaders) {
-    const unanswered = { status: null, responseHeaders: {}, firstByteAt: null, endedAt: null };
-    this.#fields = { method, url, requestHeaders, startedAt: now(), ...unanswered };
+  private constructor(method: string, url: string, headers: LateHeaders) {
+    this.#fields = { method, url, startedAt: now(), status: null, firstByteAt: null, endedAt: null };
+    this.#requestHeaders = headers;
   }
 
   /** Undefined for all other traffic. `addHeader` is absent where the headers have left already. */
   static start(
     method: string,
     url: string,
-    readHeaders: () => RawHeaders,
+    headers: LateHeaders,
     addHeader?: (name: string, value: string) => void,
   ): Call | undefined {
     if ((method !== 'POST' && method !== 'PATCH') || !dialectOfPath(url)) return undefined;
     if (hookState.inProxy || (lease && !existsSync(lease))) return undefined;
-    const call = new Call(method, url, readHeaders());
+    const call = new Call(method, url, headers);
     if (isAnnouncedProxy(url)) {
       if (!addHeader) return undefined;
       addHeader(CALL_SITE_HEADER, formatCallSite(quietly(call.#callSite)));
@@ -58,9 +63,10 @@ export class Call {
     return call;
   }
 
-  replyBegan(status: number, responseHeaders: RawHeaders): void {
-    Object.assign(this.#fields, { status, responseHeaders });
-    if (this.#viaProxy && !(RECORDED_HEADER in responseHeaders)) this.#viaProxy = false;
+  replyBegan(status: number, headers: LateHeaders): void {
+    this.#fields.status = status;
+    this.#responseHeaders = headers;
+    this.#viaProxy &&= RECORDED_HEADER in headers();
   }
 
   /** Copies the chunk, which is the host's to change. */
@@ -77,20 +83,22 @@ export class Call {
     const reason = error?.code ?? 'connection lost';
     const problem = unreached ? `The upstream gave no reply (${reason}).` : undefined;
     Object.assign(this.#fields, { cutOff, problem, endedAt: now() });
-    if (unwritten.push(this) === 1) setTimeout(() => quietly(write), WRITE_DELAY_MS).unref();
+    if (unwritten.push(this) === 1) setTimeout(() => quietly(writeEnded), WRITE_DELAY_MS).unref();
   }
 
   toWire(): WireExchange {
     return {
       ...this.#fields,
       callSite: quietly(this.#callSite),
+      requestHeaders: this.#requestHeaders(),
       request: this.request.join(),
+      responseHeaders: this.#responseHeaders(),
       response: this.#response.join(),
     };
   }
 }
 
-function write(): void {
+export function writeEnded(): void {
   for (const call of unwritten.splice(0)) {
     // Loaded late to keep start-up short, and synchronously because the process may be exiting.
     // eslint-disable-next-line @typescript-eslint/no-require-imports
@@ -101,6 +109,6 @@ function write(): void {
 
 export function flushAtExit(): void {
   for (const call of open) call.end('client');
-  write();
+  writeEnded();
   store?.close();
 }

@@ -55,7 +55,7 @@ export function watchFetch(): void {
 
   listen('create', start);
   listen('headers', ({ request, response }) => {
-    calls.get(request)?.replyBegan(response.statusCode, headersOf(response.headers));
+    calls.get(request)?.replyBegan(response.statusCode, () => headersOf(response.headers));
   });
   listen('bodyChunkReceived', ({ request, chunk }) => request.onData ?? calls.get(request)?.received(chunk));
   listen('trailers', ({ request }) => calls.get(request)?.end());

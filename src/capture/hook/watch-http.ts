@@ -23,7 +23,9 @@ function follow(request: ClientRequest, call: Call): void {
     if (event === 'error') call.end('upstream', value as Error);
     if (event !== 'response') return;
     const response = value as IncomingMessage;
-    call.replyBegan(response.statusCode!, response.headers);
+    // A copy, since a library that decompresses the reply deletes its Content-Encoding.
+    const headers = { ...response.headers };
+    call.replyBegan(response.statusCode!, () => headers);
     tap(response, 'push', (chunk: Buffer | null) => (chunk ? call.received(chunk) : call.end()));
     // Node destroys the reply too, when it has lost the connection.
     tap(response, 'destroy', () => call.end(response.socket.destroyed ? 'upstream' : 'client'));

@@ -84,7 +84,12 @@ describe('HAR', () => {
   });
 
   test("reads ccglass's local dates and bare paths, and says when a date or a body is missing", async () => {
-    const local = { ...harEntry(0, requests[0]), startedDateTime: '2027-01-02T17-29-55-664', time: undefined };
+    const local = {
+      ...harEntry(0, requests[0]),
+      startedDateTime: '2027-01-02T17-29-55-664',
+      time: undefined,
+      timings: undefined,
+    };
     local.request.url = '/v1/messages';
     const poor = { ...harEntry(0, requests[0]), startedDateTime: '01/02/2027' };
     delete poor.request.postData;

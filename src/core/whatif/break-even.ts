@@ -2,10 +2,10 @@ import type { AnalysedTurn } from '../analysis/analysed-turn.js';
 import { type Rates, writeRate } from '../cache/prices.js';
 import type { CacheRules } from '../cache/rules.js';
 import { formatDuration, formatTokens, formatUsd, plural } from '../format.js';
+import { prewarmIntervalMs } from '../keep-warm/quote.js';
 import type { BreakEven } from './answers.js';
 import { ROUNDING, sum } from './series.js';
 
-const PREWARM_LEAD_MS = 30_000;
 /** Where the session never compacts, a summary is taken to be this share of the history, up to this size. */
 const SUMMARY = { share: 0.1, mostTokens: 8000 };
 
@@ -31,10 +31,6 @@ export function writeBreakEvens(rules: CacheRules, rates: Rates): BreakEven[] {
   if (rates.input === 0) return [];
   if (rules.longTtlMs === undefined) return [ofWrite(rates, rules.ttlMs, false)];
   return [rules.ttlMs, rules.longTtlMs].map((ttlMs) => ofWrite(rates, ttlMs, true));
-}
-
-export function prewarmIntervalMs(ttlMs: number): number {
-  return ttlMs - Math.min(PREWARM_LEAD_MS, ttlMs / 10);
 }
 
 /** How many pre-warms together cost less than the miss that they prevent. */

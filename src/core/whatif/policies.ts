@@ -124,7 +124,11 @@ function policiesFor(subject: Subject): Policy[] {
       obstacle: bodiless || (rules.maxMarkers === 0 && automatic),
       run: () => bestPlacement(turns, rules),
     },
-    { id: 'no-caching', title: 'No caching', run: replayed('Every request, now and later, pays for its whole prompt.', NO_CACHING) },
+    {
+      id: 'no-caching',
+      title: 'No caching',
+      run: replayed('Every request, now and later, pays for its whole prompt.', NO_CACHING),
+    },
   ];
 }
 

@@ -1,8 +1,9 @@
 import type { Scenario } from '../analysis/replay.js';
 import type { Footprint } from '../cache/prefix-cache.js';
 
+import { prewarmIntervalMs } from '../keep-warm/quote.js';
 import type { Finding } from '../turn.js';
-import { affordablePrewarms, prewarmIntervalMs } from './break-even.js';
+import { affordablePrewarms } from './break-even.js';
 import { END, marked, SYSTEM } from './markers.js';
 import type { Offer } from './models.js';
 

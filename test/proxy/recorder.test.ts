@@ -99,6 +99,19 @@ test('a program that takes the port gets no variable pointed at it, though it an
   expect([(await send(messagesUrl(second))).text, squatter.seen]).toEqual([REPLY, []]);
 });
 
+test('a window withdraws its variables while the recorder is gone, and moves on if the port is taken', async () => {
+  const { state, openWindow } = await editorUser();
+  const capture = await openWindow();
+  const { port, pid } = await recorderStatus();
+  rmSync(join(state, 'recorder.cjs'));
+  process.kill(pid, 'SIGKILL');
+  await eventually(() => expect(capture.state).toMatchObject({ set: {}, problem: expect.stringMatching(/not start/) }));
+  closing(await startUpstream(undefined, undefined, port));
+  writeFileSync(join(state, 'recorder.cjs'), readFileSync(RECORDER));
+  await eventually(() => expect(capture.state.problem).toContain(`took port ${port}`));
+  expect([capture.state.port === port, (await send(messagesUrl(capture))).text]).toEqual([false, REPLY]);
+});
+
 test('an update waits for an idle recorder, and removing the extension stops nothing', async () => {
   const { home, openWindow } = await editorUser();
   const installed = (name) => {

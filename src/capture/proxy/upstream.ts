@@ -37,7 +37,9 @@ export class Upstream {
     this.#secure = this.#url.protocol === 'https:';
     this.#secureContext = this.#secure || proxy?.startsWith('https:') ? trusting(caFiles) : undefined;
     const timeout = IDLE_MS[this.#secure ? 'https:' : 'http:'];
-    const options = { keepAlive: true, timeout, secureContext: this.#secureContext };
+    // Node's default gives each address 250 ms, too little on a slow link.
+    const patience = { timeout, autoSelectFamilyAttemptTimeout: 1000 };
+    const options = { ...patience, keepAlive: true, secureContext: this.#secureContext };
     if (proxy) this.#agent = this.#secure ? new HttpsProxyAgent(proxy, options) : new HttpProxyAgent(proxy, options);
     else this.#agent = this.#secure ? new https.Agent(options) : new http.Agent(options);
   }

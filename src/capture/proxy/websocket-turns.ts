@@ -98,7 +98,7 @@ export class WebSocketTurns {
   #event(event: Buffer): void {
     const text = event.toString('latin1');
     const stream = STREAM_ID.exec(text)?.[1];
-    const turn = this.#open.find((one) => one.stream === stream) ?? (stream ? undefined : this.#open[0]);
+    const turn = this.#open.find((one) => one.stream === stream) ?? this.#open.find((one) => !one.stream || !stream);
     if (!turn) return;
     turn.firstByteAt ??= this.#now;
     turn.events.add(text.includes('\n') ? Buffer.from(text.replace(/[\r\n]/g, ' '), 'latin1') : event);

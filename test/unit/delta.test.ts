@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { Body } from '../../src/core/bytes/body.js';
-import { DeltaEncoder, findPieces } from '../../src/core/bytes/delta.js';
+import { DeltaEncoder } from '../../src/core/bytes/delta.js';
+import { findPieces } from '../../src/core/bytes/find-pieces.js';
 import { agentLoop, prose } from '../support/loop.js';
 
 const bytesOf = (request) => Buffer.from(JSON.stringify(request));

@@ -2,8 +2,6 @@ import type { Piece } from './body.js';
 import { commonLength } from './compare.js';
 import { findPieces, NEEDLE } from './find-pieces.js';
 
-export { findPieces } from './find-pieces.js';
-
 const RECENT_BODIES = 48;
 const RECENT_BYTES = 128 * 2 ** 20;
 const MOST_TRIES = 3;

@@ -125,6 +125,26 @@ describe('on counters and times alone', () => {
     );
   });
 
+  test('counters that are coarser than the rules, or count no writes, are replayed as they were billed', () => {
+    const session = new Session();
+    [
+      [10_000, 0],
+      [20_000, 9900],
+      [30_000, 19_900],
+    ].forEach(([prompt, read], entry) => {
+      const logged = {
+        dialect: 'openai-responses',
+        model: 'gpt-5.6-sol',
+        usage: { prompt, read, write: 0, output: 0 },
+      };
+      session.add(exchange(entry, LOOP_START + entry * MINUTE, { url: '', logged }));
+    });
+    expect(policy(whatIf(session), 'as-ran')).toMatchObject({
+      readTokens: 29_800,
+      costUsd: expect.closeTo(session.totals.costUsd, 9),
+    });
+  });
+
   test('break-evens', () => {
     const { breakEvens } = whatIf(logged(expiring));
     // 30,000 tokens of history become 3,000: that costs $0.06735 once and saves $0.0081 a turn.

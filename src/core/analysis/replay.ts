@@ -65,7 +65,7 @@ export class Replay {
     const repaired = this.#repair(turn);
     const footprint = billed ? (adjust?.(repaired, turn) ?? repaired) : { ...repaired, points: [] };
     const hit = this.#asObserved(turn, footprint, cache.lookUp(footprint));
-    const usage = billed ? cache.quote(footprint, hit) : null;
+    const usage = billed ? this.#quote(turn, footprint, hit) : null;
     cache.store(footprint, hit);
     const rates = ratesOf ? ratesOf(turn) : turn.rates;
     const inputUsd = usage && rates && inputUsdOf(usage, rates) + upkeepUsd;
@@ -105,17 +105,40 @@ export class Replay {
     return usd;
   }
 
+  /** What a turn's counters show beyond the rules holds on any replay with the same provider. */
+  #countersOf(turn: AnalysedTurn, { rules }: Footprint): Usage | null {
+    return !this.scenario.modelOnly && rules.name === turn.footprint.rules.name ? turn.usage : null;
+  }
+
   #asObserved(turn: AnalysedTurn, footprint: Footprint, hit: Hit): Hit {
-    const { usage, cause, predictedRead, change } = turn;
-    if (!usage || this.scenario.modelOnly || footprint.rules.name !== turn.footprint.rules.name) return hit;
-    // The model may also expect more of a changed prompt than the provider gave.
-    const culprit = change?.kind === cause && (predictedRead ?? 0) > usage.read ? change : null;
-    const standing = (UNMODELLED.has(cause) || culprit) && !this.scenario.fixes?.(cause!, culprit);
+    const usage = this.#countersOf(turn, footprint);
+    if (!usage) return hit;
+    const { cause, change } = turn;
+    const predicted = turn.predictedRead ?? 0;
+    const reported = { tokens: Math.min(usage.read, footprint.points.at(-1)?.tokens ?? 0), entry: hit.entry };
+    if (turn.explicitCache !== null) return reported;
+    // A miss that the rules did not foresee, such as a suspected parameter, stays until its cause is fixed.
+    const unforeseen = UNMODELLED.has(cause) || (cause !== null && predicted > usage.read + footprint.rules.tolerance);
+    const standing = unforeseen && !this.scenario.fixes?.(cause!, change?.kind === cause ? change : null);
     if (standing && hit.tokens > usage.read) return { tokens: usage.read, entry: null };
+    // Counters are coarser than the rules, and a cold start need not find what another thread left.
+    if (cause === null && usage.read < hit.tokens && hit.tokens <= predicted) return reported;
     // A read just past the prediction is a coarse counter, not outside warmth: it goes where the predicted hit goes.
-const predicted = predictedRead ?? 0;
-const margin = hit.tokens < predicted ? footprint.rules.tolerance + COARSE_TOKENS : 0;
-const fromOutside = usage.read > predicted + margin ? Math.min(usage.read, footprint.points.at(-1)?.tokens ?? 0) : 0;
-    return fromOutside > hit.tokens ? { tokens: fromOutside, entry: hit.entry } : hit;
+    const margin = hit.tokens < predicted ? footprint.rules.tolerance + COARSE_TOKENS : 0;
+    return usage.read > predicted + margin && reported.tokens > hit.tokens ? reported : hit;
+  }
+
+  #quote(turn: AnalysedTurn, footprint: Footprint, hit: Hit): Usage {
+    const usage = this.#cache.quote(footprint, hit);
+    const { rules, points } = footprint;
+    const counters = this.#countersOf(turn, footprint);
+    // Some hosts of OpenAI's models count no writes on the default tier, so none is billed.
+    const free =
+      rules.writes === 'implicit' &&
+      counters &&
+      !counters.write &&
+      (turn.footprint.points.at(-1)?.tokens ?? 0) > counters.read &&
+      points.every(({ ttlMs }) => ttlMs === rules.ttlMs);
+    return free ? { ...usage, write: 0, writes: [] } : usage;
   }
 }

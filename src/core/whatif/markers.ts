@@ -33,18 +33,19 @@ export function marked(
   const { rules, points: own } = footprint;
   const { shape } = turn;
   if (!shape) return footprint;
-  const points = places
-    .flatMap((place, index): Point[] => {
-      const { position = 0, tokens = 0 } = place.of(shape, turn) ?? {};
-      if (position === 0 || position > shape.end.position) return [];
-      const asked = longLived === undefined ? own.at(-1)?.ttlMs : index < longLived && rules.longTtlMs;
-      const ttlMs = asked || rules.ttlMs;
-      // The request's own marker has the reported size, and a reach that counts a run of tool calls as one.
-      const same = rules === turn.footprint.rules ? own.find((point) => point.position === position) : undefined;
-      return [{ position, tokens: same?.tokens ?? tokens, ttlMs, reach: same?.reach ?? position - rules.lookback + 1 }];
-    })
-    .sort((a, b) => a.position - b.position);
-  return { ...footprint, points: points.filter(({ position }, index) => position !== points[index - 1]?.position) };
+  const points: Point[] = [];
+  places.forEach((place, index) => {
+    const landmark = place.of(shape, turn);
+    const position = landmark?.position ?? 0;
+    if (position === 0 || position > shape.end.position || points.some((point) => point.position === position)) return;
+    const asked = longLived === undefined ? own.at(-1)?.ttlMs : index < longLived && rules.longTtlMs;
+    // The request's own marker has the reported size, and a reach that counts a run of tool calls as one.
+    const same = rules === turn.footprint.rules ? own.find((point) => point.position === position) : undefined;
+    const reach = same?.reach ?? Math.max(0, position - rules.lookback + 1);
+    const point = { position, tokens: (same ?? landmark!).tokens, ttlMs: asked || rules.ttlMs, reach };
+    points.splice(points.findLastIndex((other) => other.position < position) + 1, 0, point);
+  });
+  return { ...footprint, points };
 }
 
 export function markedAt(places: readonly Place[], longLived?: number): Scenario {
@@ -76,10 +77,6 @@ function recurringParting(turns: readonly AnalysedTurn[]): Place | null {
   return { name: 'before the first block that keeps changing', of: (_, turn) => landmarks.get(turn.index) };
 }
 
-function subsets<T>(items: readonly T[]): T[][] {
-  return items.reduce<T[][]>((found, item) => [...found, ...found.map((subset) => [...subset, item])], [[]]);
-}
-
 /** In the order that they have in a prompt. */
 function candidatePlaces(turns: readonly AnalysedTurn[], { lookback }: CacheRules): Place[] {
   const outOfReach = turns.some(
@@ -102,27 +99,48 @@ function describe(places: readonly Place[], longLived: number, { ttlMs, longTtlM
   return `Mark each request ${clauses.join('; and ')}.`;
 }
 
-/** Replays every set of places that `rules` allow, then each split between the two lifetimes. */
-export function bestPlacement(turns: readonly AnalysedTurn[], rules: CacheRules): { detail: string; outcome: Outcome } {
-  const attempt = (places: Place[], longLived: number): { places: Place[]; longLived: number; outcome: Outcome } => ({
+/**
+ * Only the last marker decides what is paid for as a write; one in front of it is free and can only add reads. So it
+ * is enough to try each place as the last, with as many before it as are allowed.
+ */
+function fullSets(candidates: Place[], most: number): Place[][] {
+  const trimmed = (set: Place[]): Place[][] =>
+    set.length <= most ? [set] : set.slice(0, -1).flatMap((_, index) => trimmed(set.toSpliced(index, 1)));
+  return candidates.flatMap((_, last) => trimmed(candidates.slice(0, last + 1)));
+}
+
+interface Placement {
+  places: Place[];
+  longLived: number;
+  outcome: Outcome;
+}
+
+/** Finds the cheapest set of places, then its split between the two lifetimes, then drops the markers that add nothing. */
+export function bestPlacement(
+  turns: readonly AnalysedTurn[],
+  rules: CacheRules,
+  asRan: Outcome,
+): { detail: string; outcome: Outcome } {
+  const attempt = (places: Place[], longLived: number): Placement => ({
     places,
     longLived,
     outcome: outcomeOf(turns, markedAt(places, longLived)),
   });
-  const sets = subsets(candidatePlaces(turns, rules))
-    .filter(({ length }) => length > 0 && length <= rules.maxMarkers)
-    .sort((a, b) => a.length - b.length);
-  const short = cheapest(sets.map((places) => attempt(places, 0)));
+  const sets = fullSets(candidatePlaces(turns, rules), rules.maxMarkers);
+  let best = cheapest(sets.map((places) => attempt(places, 0)));
 
   const waits = turns.some(({ footprint: { links }, startedAt }) =>
     links.some(({ turn }) => startedAt - turns[turn]!.startedAt > rules.ttlMs),
   );
-  // A marker that is idle on the short tier may earn its keep on the long one, so the widest set is split too.
-  const toSplit = rules.longTtlMs && waits ? [...new Set([short.places, sets.at(-1)!])] : [];
-  const splits = toSplit.flatMap((places) => places.map((_, index) => attempt(places, index + 1)));
-  const { places, longLived, outcome } = cheapest([short, ...splits]);
+  // A marker that does not pay on the short tier may pay on the long one, so the widest set is split too.
+  const toSplit = rules.longTtlMs && waits ? [...new Set([best.places, sets.at(-1)!])] : [];
+  best = cheapest([best, ...toSplit.flatMap((places) => places.map((_, index) => attempt(places, index + 1)))]);
+
+  for (let index = best.places.length - 1; index >= 0 && best.places.length > 1; index--) {
+    best = cheapest([attempt(best.places.toSpliced(index, 1), best.longLived - Number(index < best.longLived)), best]);
+  }
   return cheapest([
-    { detail: "No placement beats the session's own.", outcome: outcomeOf(turns, {}) },
-    { detail: describe(places, longLived, rules), outcome },
+    { detail: "No placement beats the session's own.", outcome: asRan },
+    { detail: describe(best.places, best.longLived, rules), outcome: best.outcome },
   ]);
 }

@@ -54,6 +54,7 @@ function withFindingsFixed({ turns, findings }: Subject): Omit<Tried, 'id' | 'ti
 function policiesFor(subject: Subject): Policy[] {
   const { turns, main } = subject;
   const { rules } = main.footprint;
+  const asRan = outcomeOf(turns, {});
   const replayed = (detail: string, scenario: Scenario) => () => ({ detail, outcome: outcomeOf(turns, scenario) });
   const untimed = turns.every(({ startedAt }) => Number.isNaN(startedAt)) && 'The source has no times.';
   const bodiless = !turns.some(({ shape }) => shape) && 'The log keeps no request bodies.';
@@ -63,7 +64,11 @@ function policiesFor(subject: Subject): Policy[] {
   const lifetime = (tier: Tier): string => (rules.longTtlMs ? formatDuration(rules[tier]!) : 'Another');
 
   return [
-    { id: 'as-ran', title: 'As it ran', run: replayed('The same requests at the same times.', {}) },
+    {
+      id: 'as-ran',
+      title: 'As it ran',
+      run: () => ({ detail: 'The same requests at the same times.', outcome: asRan }),
+    },
     { id: 'findings-fixed', title: 'All findings fixed', run: () => withFindingsFixed(subject) },
     ...TIERS.map((tier) => ({
       id: tier === 'ttlMs' ? 'short-ttl' : 'long-ttl',
@@ -122,7 +127,7 @@ function policiesFor(subject: Subject): Policy[] {
       id: 'best-breakpoints',
       title: 'Best four breakpoints',
       obstacle: bodiless || (rules.maxMarkers === 0 && automatic),
-      run: () => bestPlacement(turns, rules),
+      run: () => bestPlacement(turns, rules, asRan),
     },
     {
       id: 'no-caching',

@@ -25,6 +25,10 @@ export function SessionList(): JSX.Element | null {
     if (path === '' && newest) location.replace(addressOf(newest));
     if (title) document.title = `${printable(title)} – Warmtrace`;
   }, [path, title, newest]);
+  useEffect(
+    () => document.querySelector('.sessions [aria-current]')?.scrollIntoView({ block: 'nearest' }),
+    [path, sessions.length > 1],
+  );
 
   if (sessions.length < 2) return null;
   return (

@@ -25,6 +25,7 @@ export interface Row {
   /** In tokens from the start of the prompt, like `changes`. */
   breakpoints: number[];
   changes: number[];
+  changeCount: number;
   verdict: Verdict;
   cause: Cause | null;
   /** The miss is a flush that the agent meant. */
@@ -96,7 +97,7 @@ export interface TurnDetails {
   base: number | null;
   explanation: Explanation;
   changes: ChangeDetail[];
-  /** How many there are; `changes` may hold fewer. */
+  /** How many there are; `changes` may hold fewer, here and in a row. */
   changeCount: number;
   warnings: string[];
   diagnosis: string | null;

@@ -10,6 +10,7 @@ import { useCall } from '../kit/use-call.js';
 import { can, change, host, state } from '../store.js';
 import { Blocks } from './blocks.js';
 import { Bytes } from './bytes.js';
+import { CatchUp } from './catch-up.js';
 import { Counters } from './counters.js';
 import { Request } from './request.js';
 import { Why } from './why.js';
@@ -99,6 +100,7 @@ function TurnPane({ row }: { row: Row }): JSX.Element {
     <>
       <div class="detail-bar">
         <Tabs label="Details" panel="detail" tabs={tabs} chosen={tab} onChoose={(tab) => change({ tab })} />
+        <CatchUp />
         <Against key={row.index} row={row} />
       </div>
       <div

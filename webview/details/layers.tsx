@@ -10,7 +10,7 @@ export function Layers({ row }: { row: Row }): JSX.Element | null {
   if (fidelity === 'none' || layers.length === 0) return null;
   const columns: [name: string, from: number, to: number][] = [['Tokens', 0, Infinity]];
   if (read !== null)
-    columns.push(['Read', 0, read], ['Paid again', read, read + lostTokens], ['New', read + lostTokens, Infinity]);
+    columns.push(['Read', 0, read], ['Again', read, read + lostTokens], ['New', read + lostTokens, Infinity]);
   return (
     <table class="grid layers">
       <thead>

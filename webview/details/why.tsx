@@ -157,6 +157,8 @@ function Ledger({ row, details: { predictedRead } }: Props): JSX.Element | null 
 export function Why(props: Props): JSX.Element {
   const { explanation, warnings, diagnosis } = props.details;
   const { icon, tone } = markOf(props.row);
+  const crowded = props.details.changeCount > 0;
+  const layers = <Layers row={props.row} />;
   return (
     <div class="why">
       <div class="stack">
@@ -177,7 +179,7 @@ export function Why(props: Props): JSX.Element {
           <Actions {...props} />
         </div>
         <Changes {...props} />
-        <Layers row={props.row} />
+        {!crowded && layers}
       </div>
       <aside class="stack">
         <Ledger {...props} />
@@ -203,6 +205,7 @@ export function Why(props: Props): JSX.Element {
             <Captured text={warning} />
           </Note>
         ))}
+        {crowded && layers}
         {props.row.fidelity === 'rebuilt' && (
           <p class="stat-label">This request was rebuilt from parsed data, so its byte offsets are not the wire's.</p>
         )}

@@ -26,12 +26,9 @@ function timeLeft({ promise }: ClockRow, tier: Tier | undefined, now: number): s
 const breakingText = ({ reusableTokens, tokens }: ClockRow): string =>
   `breaking anyway: ${formatTokens(reusableTokens)} of ${formatTokens(tokens)} reusable`;
 
-/** The clock with the most to lose. */
+/** The warm thread that holds most. Not the one with most at stake, or a green clock could hide a breaking one. */
 function foremost(clocks: ClockRow[], now: number): ClockRow | undefined {
-  const weight = (clock: ClockRow): number => {
-    const tier = nextTier(clock, now);
-    return tier ? (tier.atStakeUsd ?? 0) + tier.tokens / 1e9 : -1;
-  };
+  const weight = (clock: ClockRow): number => (nextTier(clock, now) ? clock.tokens : 0);
   return clocks.toSorted((a, b) => weight(b) - weight(a))[0];
 }
 
@@ -144,13 +141,17 @@ export function Countdowns({ clocks }: { clocks: ClockRow[] }): JSX.Element | nu
           {timeLeft(clock, tier, now)}
         </span>
         <span class="caption">
-          <span class={`clip ${tier && clock.breaking ? 'warn' : ''}`}>{first}</span>
+          <span class={tier && clock.breaking ? 'warn' : ''}>{first}</span>
           <span class="clip muted">
             {warm.length > 1 && `${threadName(clock.thread)} `}
             {second}
           </span>
         </span>
-        {warm.length > 1 && <span class="badge">{plural(warm.length, 'thread')}</span>}
+        {warm.length > 1 && (
+          <span class="badge" title={plural(warm.length - 1, 'more warm thread')}>
+            +{warm.length - 1}
+          </span>
+        )}
         <Icon name={open ? 'up' : 'down'} />
       </button>
       {open && <Watch clocks={warm.length > 0 ? warm : [clock]} now={now} />}

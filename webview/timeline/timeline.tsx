@@ -2,34 +2,17 @@ import './bar.css';
 import './timeline.css';
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
-import { printable } from '../../src/core/format.js';
+
 import { focusOn } from '../keys.js';
 import { Button } from '../kit/controls.js';
 import { Empty } from '../kit/empty.js';
 import { placeAfterKey, useVirtual } from '../kit/use-virtual.js';
-import { follow, isLive, select, state } from '../store.js';
+import { isLive, select, state } from '../store.js';
 import { Legend } from './bar.js';
 import { Filter, filteredRows, setFilter } from './filter.js';
 import { Minimap } from './minimap.js';
 import { ColumnHeads, heightOf, TurnRow } from './turn-row.js';
 import { useScroll } from './use-scroll.js';
-
-/** Offers the way back to the newest turn, or to a miss that came while the user looked elsewhere. */
-function CatchUp(): JSX.Element | null {
-  const { unseenMiss, rows, pinned, scrollTop } = state;
-  if (unseenMiss !== null) {
-    return (
-      <Button primary icon="close" onClick={() => select(unseenMiss)}>
-        New miss at turn {unseenMiss + 1}: {printable(rows[unseenMiss]!.label)}
-      </Button>
-    );
-  }
-  return isLive() && (pinned || scrollTop !== null) ? (
-    <Button icon="end" onClick={follow}>
-      Follow
-    </Button>
-  ) : null;
-}
 
 export function Timeline(): JSX.Element {
   const { filter, threads, selected, split } = state;
@@ -93,14 +76,6 @@ export function Timeline(): JSX.Element {
             </Empty>
           )}
         </div>
-      </div>
-      <div class="catch-up" role="status">
-        <CatchUp />
-        {!state.pinned && isLive() && rows[place]?.verdict === 'miss' && (
-          <span class="unseen">
-            Turn {rows[place].index + 1} missed: {printable(rows[place].label)}
-          </span>
-        )}
       </div>
     </section>
   );

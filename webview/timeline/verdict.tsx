@@ -25,6 +25,11 @@ export function Verdict({ row }: { row: Row }): JSX.Element {
       <span class={`clip ${tone === 'hit' ? '' : tone}`} title={label}>
         {label}
       </span>
+      {row.changeCount > 1 && (
+        <span class="muted" title="More changes in this turn">
+          +{row.changeCount - 1}
+        </span>
+      )}
       {tags.map((tag) => (
         <span class="badge">{tag}</span>
       ))}

@@ -52,6 +52,7 @@ export function rowOf(turn: Turn): Row {
     changes: changesOf(turn)
       .slice(0, MOST_MARKS)
       .map(({ atToken }) => Math.round(atToken)),
+    changeCount: turn.changes.length,
     verdict: turn.verdict,
     cause: turn.cause,
     deliberate: isDeliberate(turn.cause),
@@ -72,10 +73,14 @@ export function findingRowOf(finding: Finding): FindingRow {
   return { key, cause, path, title, detail, fix, deliberate, lostTokens, savesUsd, turns, worst: finding.worst.index };
 }
 
-/** Side calls are never continued, so their clocks say nothing. */
+/** A side call is never continued, nor is a sub-agent that has given its answer. */
+export function goesOn({ thread, waitsFor }: Clock): boolean {
+  return thread.kind !== 'side-call' && (thread.kind !== 'sub-agent' || waitsFor.length > 0);
+}
+
 function clockRows(clocks: Clock[], now: number): ClockRow[] {
   return clocks
-    .filter(({ thread }) => thread.kind !== 'side-call')
+    .filter(goesOn)
     .sort((a, b) => b.turn.index - a.turn.index)
     .filter(
       ({ turn, tiers }, place) =>

@@ -5,8 +5,8 @@ import { useWidth } from '../kit/use-width.js';
 import { Legend } from './plot.js';
 import { scaleOf, ticksOf } from './scale.js';
 
-const ROW = 22;
-const BAR = 10;
+const ROW = 26;
+const BAR = 14;
 const AXIS = 20;
 
 export function PrefixTreePlot({
@@ -29,8 +29,8 @@ export function PrefixTreePlot({
     <>
       <Legend
         items={[
-          { text: 'warm at the end', mark: <rect class="warm" y={1} width={20} height={BAR} /> },
-          { text: 'evicted', mark: <rect class="evicted" x={0.5} y={1} width={19} height={BAR} /> },
+          { text: 'warm at the end', mark: <rect class="warm" y={1} width={20} height={10} /> },
+          { text: 'evicted', mark: <rect class="evicted" x={0.5} y={1} width={19} height={10} /> },
         ]}
       />
       <div class="plot tree" ref={ref}>
@@ -68,7 +68,9 @@ export function PrefixTreePlot({
                   </tspan>
                   {number}
                 </text>
-                {parent !== null && <path class="fork" d={`M${x(from)} ${middle(parent) + BAR / 2}V${middle(row)}`} />}
+                {parent !== null && (
+                  <path class="fork" d={`M${x(from)} ${middle(parent) + BAR / 2}V${middle(row) + BAR / 2}`} />
+                )}
                 {bar('warm', from, warmTo, row)}
                 {bar('evicted', warmTo, to, row)}
               </g>

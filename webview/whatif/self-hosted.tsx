@@ -41,7 +41,13 @@ function Fields({ choices: { setups, kvPresets, maxConfigBytes }, question, onCh
         options={setups.map(({ label }, value) => ({ value, label }))}
         onChange={(index) => onChange(setups[index]!)}
       />
-      <TextField label="Capacity" size={10} value={question.capacity} onInput={(capacity) => onChange({ capacity })} />
+      <TextField
+        label="Capacity"
+        placeholder="500k or 80GB"
+        size={12}
+        value={question.capacity}
+        onInput={(capacity) => onChange({ capacity })}
+      />
       <Select
         label="Model"
         value={typeof kv === 'string' ? kv : ''}

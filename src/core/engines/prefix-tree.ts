@@ -101,5 +101,6 @@ export function prefixTree(workload: Workload, engine: Engine, unlimited: Engine
   addChildren(null, null);
   const omitted = paths.filter((path) => !shown.has(path));
   const tokens = omitted.reduce((sum, path) => sum + lengthOf(path), 0);
-  return { branches, omitted: { branches: omitted.length, tokens } };
+  const negligible = tokens < LEAST_SHARE * (paths[0]?.to ?? 0);
+  return { branches, omitted: negligible ? { branches: 0, tokens: 0 } : { branches: omitted.length, tokens } };
 }

@@ -57,13 +57,14 @@ export const SETUPS: readonly (EngineSetup & { label: string })[] = [
 const GPU_BYTES = 80e9;
 const CURVE_POINTS = 12;
 
-/** Round figures, evenly spaced on a log scale. */
-function spread(from: number, to: number): number[] {
+/** Round figures, evenly spaced on a log scale, with `chosen` among them if it is in range. */
+function spread(from: number, to: number, chosen: number): number[] {
   const step = (to / from) ** (1 / (CURVE_POINTS - 1));
   const points = Array.from({ length: CURVE_POINTS }, (_, index) =>
     Math.ceil(Number((from * step ** index).toPrecision(2))),
   );
-  return [...new Set(points)];
+  const apart = (point: number): boolean => Math.abs(point / chosen - 1) > 0.05;
+  return [...new Set([...points.filter(apart), ...(chosen <= to ? [chosen] : [])])].sort((a, b) => a - b);
 }
 
 /** Bisects to within 2%. `high` is known to be enough. */
@@ -99,7 +100,7 @@ export function studyEngine(workload: Workload, options: EngineOptions): EngineS
   );
   const memoryBytes = capacity === Infinity ? GPU_BYTES : capacity * bytesPerToken(kv, kvBits);
   const oversized = sizes.filter((size) => size > capacity).length;
-  const capacities = spread(Math.min(largest / 4, capacity), neededTokens * 3);
+  const capacities = spread(Math.min(largest / 4, capacity), neededTokens * 3, capacity);
 
   return {
     engine,

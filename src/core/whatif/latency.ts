@@ -56,7 +56,8 @@ function describe(fit: LatencyFit | null, turns: number): string {
   if (turns < MIN_TURNS) return `A fit needs ${MIN_TURNS} timed turns, and there are ${turns}.`;
   if (!fit) return `Over ${plural(turns, 'turn')}, the time to first token does not follow the uncached tokens.`;
   const slope = `Each 10,000 uncached tokens add ${formatDuration(fit.msPerToken * 10_000)}`;
-  const misses = fit.missesMs > 0 ? `, so misses cost about ${formatDuration(fit.missesMs)}` : '; misses cost no time';
+  const misses =
+    fit.missesMs > 0 ? `, so misses cost about ${formatDuration(fit.missesMs)}` : '; no tokens were lost to a miss';
   return `${slope}${misses} (R² ${fit.rSquared.toFixed(2)} over ${plural(turns, 'turn')}).`;
 }
 

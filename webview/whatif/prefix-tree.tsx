@@ -8,6 +8,7 @@ import { scaleOf, ticksOf } from './scale.js';
 const ROW = 26;
 const BAR = 14;
 const AXIS = 20;
+const CHARACTER = 7;
 
 export function PrefixTreePlot({
   branches,
@@ -15,7 +16,8 @@ export function PrefixTreePlot({
   onSelectTurn,
 }: PrefixTree & { onSelectTurn: (index: number) => void }): JSX.Element {
   const [ref, width] = useWidth();
-  const labelWidth = Math.min(170, width * 0.4);
+  const longestLabel = Math.max(...branches.map(({ label, turn }) => `${printable(label)} #${turn + 1}`.length));
+  const labelWidth = Math.min((longestLabel + 2) * CHARACTER, 220, width * 0.4);
   const axis = { min: 0, max: Math.max(1, ...branches.map((branch) => branch.to)), whole: true, format: formatTokens };
   const x = scaleOf(axis, labelWidth, Math.max(labelWidth, width - 16));
   const middle = (row: number): number => row * ROW + ROW / 2;
@@ -64,7 +66,7 @@ export function PrefixTreePlot({
                 <rect class="row" y={row * ROW} width={width} height={ROW} />
                 <text x={4} y={middle(row)} dy="0.33em">
                   <tspan class="name">
-                    {shorten(printable(label), Math.max(4, Math.floor(labelWidth / 6.5) - number.length))}
+                    {shorten(printable(label), Math.max(4, Math.floor(labelWidth / CHARACTER) - 1 - number.length))}
                   </tspan>
                   {number}
                 </text>

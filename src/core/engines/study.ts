@@ -98,7 +98,9 @@ export function studyEngine(workload: Workload, options: EngineOptions): EngineS
     everything,
     (size) => serveAll(workload, options, size).read >= 0.99 * unlimited.read,
   );
-  const memoryBytes = capacity === Infinity ? GPU_BYTES : capacity * bytesPerToken(kv, kvBits);
+  const usedBytes = capacity === Infinity ? GPU_BYTES : capacity * bytesPerToken(kv, kvBits);
+  // Whole tokens leave a little of the memory over.
+  const memoryBytes = Math.max(usedBytes, Number(usedBytes.toPrecision(4)));
   const oversized = sizes.filter((size) => size > capacity).length;
   const capacities = spread(Math.min(largest / 4, capacity), neededTokens * 3, capacity);
 

@@ -11,7 +11,7 @@ const rowSchema = v.pipe(
   v.string(),
   v.parseJson(),
   v.object({
-    timestamp: v.optional(v.number()),
+    timestamp: v.fallback(v.optional(v.number()), undefined),
     input_length: tokens,
     output_length: v.optional(tokens, 0),
     hash_ids: v.custom<(number | string)[]>(Array.isArray),

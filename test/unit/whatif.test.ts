@@ -8,7 +8,7 @@ import { whatIf } from '../../src/core/whatif/what-if.js';
 import { workloadOf } from '../../src/core/whatif/workload.js';
 import { analyse } from '../../src/inspector/analyse.js';
 import { openSource } from '../../src/sources/open.js';
-import { agentLoop, LOOP_START } from '../support/loop.js';
+import { agentLoop, LOOP_START, prose } from '../support/loop.js';
 import { scratchFolder } from '../support/recordings.js';
 import { scriptedSession, stamped, type Step } from '../support/scripted-session.js';
 
@@ -236,6 +236,60 @@ describe('with bodies', () => {
       [3, 1],
     ]);
     expect(policy(whatIf(session), 'no-caching').promptTokens).toBe(session.totals.prompt);
+  });
+});
+
+describe('traffic to an engine', () => {
+  /** Each request is a conversation's number, its step, the tokens read and a salt. */
+  function served(requests, gateway) {
+    const session = new Session({ gateways: { '127.0.0.1:8000': { provider: 'vllm', ...gateway } } });
+    requests.forEach(([conversation, step, cached_tokens, cache_salt], entry) => {
+      const messages = Array.from({ length: 2 * step + 2 }, (_, index) => ({
+        role: index === 0 ? 'system' : index % 2 ? 'user' : 'assistant',
+        content: prose(index === 0 ? 8000 : 320, conversation * 100 + index),
+      }));
+      const usage = {
+        prompt_tokens: 2080 + 160 * step,
+        completion_tokens: 1,
+        prompt_tokens_details: { cached_tokens },
+      };
+      session.add(
+        exchange(entry, LOOP_START + entry * 1000, {
+          url: 'http://127.0.0.1:8000/v1/chat/completions',
+          request: Body.of(Buffer.from(JSON.stringify({ model: 'local', messages, cache_salt }))),
+          response: Buffer.from(JSON.stringify({ choices: [], usage })),
+        }),
+      );
+    });
+    return session;
+  }
+
+  test.each([
+    [3000, 'evicted'],
+    [50_000, 'unexplained'],
+    [undefined, 'unexplained'],
+  ])('with room for %s tokens, a miss after another conversation is %s', (capacityTokens, cause) => {
+    const { turns } = served(
+      [
+        [1, 0, 0],
+        [2, 0, 0],
+        [1, 1, 896],
+      ],
+      { capacityTokens },
+    );
+    expect(turns[2]).toMatchObject({ verdict: 'miss', cause });
+  });
+
+  test('a new salt shares nothing', () => {
+    const session = served(
+      [
+        [1, 0, 0, 'a'],
+        [1, 1, 2080, 'a'],
+        [1, 2, 0, 'b'],
+      ],
+      {},
+    );
+    expect(workloadOf(session).map(({ sharedTokens }) => sharedTokens)).toEqual([0, 2080, 0]);
   });
 });
 

@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { basename, resolve } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { recordingsDir } from '../recording/folder.js';
-import { newest, statsOf, walk, type Tree } from './files/disk.js';
+import { newest, statsOf, unlessUnreadable, walk, type Tree } from './files/disk.js';
 import { probeFile, probeTitle, type Probe } from './files/probe.js';
 import { watchPaths } from './files/watch.js';
 import type { Client, Format } from './format.js';
@@ -63,19 +63,14 @@ function spellings(workspaces?: readonly string[]): string[] | undefined {
 /** The log at `path`, if it is a session's main one and `wanted` takes its workspace. */
 function describeLog(path: string, stats: Stats, wanted: (workspace?: string) => boolean): Probe | null {
   let log = logs.get(path);
-  try {
-    if (!log || stats.size < log.size || (!log.probe && stats.size !== log.size)) {
-      logs.set(path, (log = { probe: probeFile(path), size: stats.size }));
-    }
-    const { probe } = log;
-    if (!probe || probe.summary.threadId || (probe.summary.workspace && !wanted(probe.summary.workspace))) return null;
-    if (log.titledAt !== stats.size) probeTitle(probe, stats.size);
-    log.size = log.titledAt = stats.size;
-    return wanted(probe.summary.workspace) ? probe : null;
-  } catch (error) {
-    if (!(error as NodeJS.ErrnoException).syscall) throw error;
-    return null;
+  if (!log || stats.size < log.size || (!log.probe && stats.size !== log.size)) {
+    logs.set(path, (log = { probe: probeFile(path), size: stats.size }));
   }
+  const { probe } = log;
+  if (!probe || probe.summary.threadId || (probe.summary.workspace && !wanted(probe.summary.workspace))) return null;
+  if (log.titledAt !== stats.size) probeTitle(probe, stats.size);
+  log.size = log.titledAt = stats.size;
+  return wanted(probe.summary.workspace) ? probe : null;
 }
 
 async function logsOf(client: Format & Client, options: CatalogOptions): Promise<[Probe, Stats][]> {
@@ -85,7 +80,7 @@ async function logsOf(client: Format & Client, options: CatalogOptions): Promise
   let pauseAt = performance.now() + BATCH_MS;
   for (const path of treeOf(client, options.env, workspaces).files.filter((file) => /\.jsonl?$/.test(file))) {
     const stats = statsOf(path);
-    const probe = stats && describeLog(path, stats, wanted);
+    const probe = stats && unlessUnreadable(() => describeLog(path, stats, wanted));
     if (probe?.format.name === client.name) found.push([probe, stats!]);
     if (performance.now() < pauseAt) continue;
     await setImmediate();

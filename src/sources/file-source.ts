@@ -1,8 +1,7 @@
 import { basename } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import type { Exchange } from '../core/exchange.js';
-import { plural } from '../core/format.js';
-import { newest, type Tree } from './files/disk.js';
+import { newest, unlessUnreadable, type Tree } from './files/disk.js';
 import { probeAgain, probeFile, type Probe } from './files/probe.js';
 import { noticesOf, PATIENCE_MS, RowFile } from './files/row-file.js';
 import { watchPaths } from './files/watch.js';
@@ -17,6 +16,8 @@ export interface Context {
   threads?: Probe[];
   /** Which file each logged reply is counted in. A resumed or forked session repeats those of the one before. */
   countedIn?: Map<string, string>;
+  /** Its requests are to be compared with the one before, whatever they hold. */
+  followsPrevious?: boolean;
 }
 
 /** A file of rows and its sub-agents' files, merged in time order. */
@@ -25,7 +26,6 @@ export class FileSource implements Source {
   /** Files already looked at for being a sub-agent's. */
   #judged: Set<string>;
   #threadsKnown: boolean;
-  #repeats = 0;
   #onChange: (() => void) | undefined;
   #reminder: NodeJS.Timeout | undefined;
 
@@ -33,7 +33,7 @@ export class FileSource implements Source {
     private probe: Probe,
     private readonly context: Context = {},
   ) {
-    this.#files = [probe, ...(context.threads ?? [])].map((one) => new RowFile(one));
+    this.#files = [probe, ...(context.threads ?? [])].map((one) => this.#open(one));
     this.#judged = new Set(this.#files.map((file) => file.path));
     this.#threadsKnown = context.threads !== undefined;
   }
@@ -55,9 +55,7 @@ export class FileSource implements Source {
   }
 
   get notices(): string[] {
-    const notices = noticesOf(this.#files);
-    if (this.#repeats > 0) notices.push(`Left out ${plural(this.#repeats, 'request')} that another log holds too.`);
-    return notices;
+    return noticesOf(this.#files);
   }
 
   async read(onExchange: (exchange: Exchange) => void, options: ReadOptions = {}): Promise<void> {
@@ -67,8 +65,8 @@ export class FileSource implements Source {
     this.#threadsKnown = false;
     if (!this.#files.every((file) => file.refresh(this.#onChange !== undefined))) {
       this.probe = probeAgain(this.probe);
-      this.#files = [new RowFile(this.probe)];
-      [this.#judged, this.#repeats] = [new Set([this.path]), 0];
+      this.#files = [this.#open(this.probe)];
+      this.#judged = new Set([this.path]);
       onRestart?.();
       return this.read(onExchange, options);
     }
@@ -107,18 +105,18 @@ export class FileSource implements Source {
       if (!file.next && file.step()) return true;
       if (file.next && (!earliest || file.next.startedAt < earliest.next!.startedAt)) earliest = file;
     }
-    const exchange = earliest?.take();
-    if (exchange && this.#claims(exchange)) onExchange(exchange);
-    return exchange !== undefined;
+    const { followsPrevious } = this.context;
+    if (earliest) onExchange(followsPrevious ? Object.assign(earliest.take(), { followsPrevious }) : earliest.take());
+    return earliest !== undefined;
   }
 
-  #claims({ logged }: Exchange): boolean {
+  #open(probe: Probe): RowFile {
     const { countedIn } = this.context;
-    if (!countedIn || !logged?.replyId) return true;
-    const owner = countedIn.get(logged.replyId);
-    if (owner === undefined) countedIn.set(logged.replyId, this.path);
-    else if (owner !== this.path) this.#repeats++;
-    return (owner ?? this.path) === this.path;
+    return new RowFile(probe, (replyId) => {
+      const owner = countedIn?.get(replyId);
+      if (owner === undefined) countedIn?.set(replyId, this.path);
+      return (owner ?? this.path) === this.path;
+    });
   }
 
   #places(): Tree | undefined {
@@ -128,12 +126,12 @@ export class FileSource implements Source {
 
   #findThreads(): void {
     for (const path of this.#places()?.files ?? []) {
-      const probe = this.#judged.has(path) ? null : probeFile(path);
+      const probe = this.#judged.has(path) ? null : unlessUnreadable(() => probeFile(path));
       if (!probe) continue;
       this.#judged.add(path);
       const { sessionId, threadId } = probe.summary;
       const ours = this.#files.some(({ summary }) => sessionId === (summary.threadId ?? summary.sessionId));
-      if (threadId && ours) this.#files.push(new RowFile(probe));
+      if (threadId && ours) this.#files.push(this.#open(probe));
     }
   }
 }

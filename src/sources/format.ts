@@ -28,7 +28,8 @@ export type Sentence = (count: number) => string;
 export interface Output {
   readonly path: string;
   readonly summary: Summary;
-  emit(exchange: Found): void;
+  /** The problem is reported unless the exchange is left out as a repeat. */
+  emit(exchange: Found, problem?: Sentence): void;
   /** Runs `work` once all before it has been handed over, so that big bodies are in memory one at a time. */
   later(work: () => void): void;
   /** Counts a problem. */

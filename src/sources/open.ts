@@ -71,7 +71,9 @@ function requestFiles(probes: Probe[], named: boolean): Source {
   const names = inOrder.map(({ path }) => basename(path));
   const title = names.length === 2 ? names.join(' and ') : plural(names.length, 'request file');
   const open = (): { others(): Source[] } => {
-    const sources = inOrder.map((probe) => new FileSource(probe));
+    const sources = inOrder.map(
+      (probe, index) => new FileSource(probe, { followsPrevious: index === 1 && names.length === 2 }),
+    );
     return { others: () => sources };
   };
   return new CombinedSource(open, { path: named ? inOrder[0]!.path : dirname(inOrder[0]!.path), title });

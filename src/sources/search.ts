@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { printable } from '../core/format.js';
 import { InputError } from '../core/input-error.js';
-import { statsOf, walk } from './files/disk.js';
+import { statsOf, unlessUnreadable, walk } from './files/disk.js';
 import { probeFile, type Probe } from './files/probe.js';
 import { probeRecording, RecordingSource } from './recording-source.js';
 import { cannotRead, noSessionsIn, notASession } from './refusal.js';
@@ -26,13 +26,8 @@ async function searchFolder(folder: string): Promise<Hit[]> {
   const found: (Hit & { createdAt: number })[] = [];
   for (const [index, path] of walk(folder, Infinity, (name) => !PASSED_OVER.test(name)).files.entries()) {
     if (index % FILES_PER_BATCH === 0) await setImmediate();
-    try {
-      const file = identify(path);
-      if (file) found.push({ file, named: false, createdAt: statsOf(path)?.birthtimeMs ?? 0 });
-    } catch (error) {
-      // A file that is gone or closed to us is passed over like any other that is not ours.
-      if (!(error as NodeJS.ErrnoException).syscall) throw error;
-    }
+    const file = unlessUnreadable(() => identify(path));
+    if (file) found.push({ file, named: false, createdAt: statsOf(path)?.birthtimeMs ?? 0 });
   }
   if (found.length === 0) throw noSessionsIn(folder);
   // A session comes before those that were resumed or forked from it, and so keeps its own replies.

@@ -4,6 +4,7 @@ import { anthropicUsage, claudeLog, harEntry, lines, write } from '../support/ag
 import { agentLoop, prose, seededRandom } from '../support/loop.js';
 
 const TEXT = prose(2 ** 20, 1);
+const ASCII = TEXT.replace(/[é→]/g, 'e');
 const SHAPE = {
   system: [{ type: 'text', text: prose(12_000, 2) }],
   tools: Array.from({ length: 16 }, (_, index) => ({
@@ -13,21 +14,23 @@ const SHAPE = {
   })),
 };
 
+export interface SessionOptions {
+  rebuildable?: boolean;
+  /** Node decodes and parses ASCII about twice as fast, which makes it the harder baseline. */
+  ascii?: boolean;
+  resultBytes?: number;
+}
+
 /**
  * One Claude Code session. Each request has a reply of one to three rows, then a tool's result, which the row
  * holds twice. Sizes have a long tail, and one request in fifty comes after the cache has expired.
  */
-export function writeSession(
-  folder: string,
-  session: number,
-  requests: number,
-  rebuildable: boolean,
-  resultBytes = 2400,
-) {
+export function writeSession(folder: string, session: number, requests: number, options: SessionOptions = {}) {
+  const { rebuildable = false, ascii = false, resultBytes = 2400 } = options;
   const random = seededRandom(Math.imul(session, 2654435761));
   const text = (mean: number) => {
     const start = Math.floor(random() * (TEXT.length - 210_000));
-    return TEXT.slice(start, start + 20 + Math.min(200_000, -mean * Math.log(1 - random())));
+    return (ascii ? ASCII : TEXT).slice(start, start + 20 + Math.min(200_000, -mean * Math.log(1 - random())));
   };
   const log = claudeLog(session);
   const path = write(join(folder, `project-${session % 10}`, `${log.sessionId}.jsonl`), '');

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { formatBytes, formatCount } from '../../src/core/format.js';
 import { write } from '../support/agent-logs.js';
-import { writeHar, writeSession } from './log-corpus.js';
+import { writeHar, writeSession, type SessionOptions } from './log-corpus.js';
 import type { Row } from './row.js';
 
 const CLI = fileURLToPath(new URL('../../dist/cli.js', import.meta.url));
@@ -42,13 +42,13 @@ export default async function* (): AsyncGenerator<Row> {
   const bestOf = (runs: number, ...args: string[]) =>
     Array.from({ length: runs }, () => node(...args)).sort((a, b) => a.seconds - b.seconds)[0];
 
-  function* folder(kind: string, sessions: number, rebuildable: boolean): Generator<Row> {
-    for (let session = 1; session <= sessions; session++) writeSession(data, session, 200, rebuildable);
+  function* folder(kind: string, sessions: number, options: SessionOptions): Generator<Row> {
+    for (let session = 1; session <= sessions; session++) writeSession(data, session, 200, options);
     const files = filesIn(data);
     const work = `report on ${kind} (${sizeOf(files)}, ${formatCount(200 * sessions)} requests)`;
     const baseline = { name: 'JSON.parse of each line', value: bestOf(2, '-e', PARSE_LINES, ...files).seconds };
     const { seconds, megabytes } = bestOf(2, CLI, 'report', data);
-    yield { work, value: seconds, unit: 's', baseline, maxRatio: rebuildable ? undefined : 1 };
+    yield { work, value: seconds, unit: 's', baseline, maxRatio: 1 };
     yield { work: `${work}: peak memory`, value: megabytes, unit: 'MB', max: 200 };
     rmSync(data, { recursive: true });
   }
@@ -62,9 +62,10 @@ export default async function* (): AsyncGenerator<Row> {
   }
 
   try {
-    yield* folder('logs of counters', 250, false);
-    yield* folder('logs whose requests are rebuilt', 50, true);
-    yield* oneFile('log of 20,000 requests', writeSession(data, 1, 20_000, false, 24_000));
+    yield* folder('logs of counters, with multi-byte text', 250, {});
+    yield* folder('logs of counters, all ASCII', 250, { ascii: true });
+    yield* folder('logs whose requests are rebuilt', 50, { rebuildable: true });
+    yield* oneFile('log of 20,000 requests', writeSession(data, 1, 20_000, { resultBytes: 24_000 }));
     yield* oneFile('HAR of 352 requests', writeHar(join(data, 'loop.har'), 352));
   } finally {
     rmSync(root, { recursive: true, force: true });

@@ -66,7 +66,8 @@ export function claudeLog(session: number, { cwd = '/work/shop', agentId = undef
     ) {
       const { model = 'claude-sonnet-4-6', ...others } = more as { model?: string };
       return content.map((block, index) => {
-        const message = { id, type: 'message', role: 'assistant', model, content: [block], stop_reason: null, usage };
+        const stop_reason = index === content.length - 1 ? 'end_turn' : null;
+        const message = { id, type: 'message', role: 'assistant', model, content: [block], stop_reason, usage };
         return row(seconds + index, { message, requestId: `req_${id}`, ...others, type: 'assistant' });
       });
     },

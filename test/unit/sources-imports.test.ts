@@ -292,7 +292,7 @@ describe('request bodies', () => {
     const bodies = async (paths) => (await readSources(paths)).map(({ exchanges }) => exchanges.map(bodyOf));
     expect(await bodies([folder])).toEqual([[requests[0], requests[1]]]);
     expect(await bodies([ten, two])).toEqual([[requests[1], requests[0]]]);
-    expect((await drain(await openPair(two, ten))).map((one) => one.file)).toEqual([two, ten]);
+    expect(await drain(await openPair(two, ten))).toMatchObject([{ file: two }, { file: ten, followsPrevious: true }]);
     await expect(openPair(two, file(requests))).rejects.toThrow('is not a file of one request body');
   });
 

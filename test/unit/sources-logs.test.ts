@@ -166,7 +166,10 @@ describe('Claude Code', () => {
     const [original, resumed] = await readSources([project]);
     expect(original.exchanges).toHaveLength(2);
     expect(resumed.exchanges).toMatchObject([{ entry: 2, logged: { replyId: 'msg_7_0' } }]);
-    expect(resumed.source.notices).toContain('Left out 2 requests that another log holds too.');
+    expect(resumed.source.notices).toEqual([
+      'Left out 2 requests that another log holds too.',
+      expect.stringMatching(/^1 request shows counters only/),
+    ]);
   });
 
   test('adds a tool call to a reply that was handed over before its last row', async () => {

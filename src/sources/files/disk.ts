@@ -17,21 +17,23 @@ export function readRange(path: string, offset: number, length: number): Buffer 
   return readInto(Buffer.allocUnsafe(length), path, offset);
 }
 
-/** Undefined for a path that is gone or closed to us. */
-export function statsOf(path: string): Stats | undefined {
+/** Undefined where the file system refuses, as for a path that is gone or closed to us. */
+export function unlessUnreadable<Result>(read: () => Result): Result | undefined {
   try {
-    return statSync(path, { throwIfNoEntry: false });
-  } catch {
-    return undefined;
+    return read();
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).syscall) return undefined;
+    throw error;
   }
 }
 
+export function statsOf(path: string): Stats | undefined {
+  return unlessUnreadable(() => statSync(path, { throwIfNoEntry: false }));
+}
+
 function entriesOf(folder: string): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
-  } catch {
-    return [];
-  }
+  const entries = unlessUnreadable(() => readdirSync(folder, { withFileTypes: true })) ?? [];
+  return entries.sort((a, b) => (a.name < b.name ? -1 : 1));
 }
 
 export interface Tree {

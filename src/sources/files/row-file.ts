@@ -16,6 +16,7 @@ const damaged = (count: number): string => `Skipped ${plural(count, 'line or ent
 const tooLong = (count: number): string => `Skipped ${plural(count, 'line')} longer than ${ROW_LIMIT}.`;
 const tooBig = (): string => `Stopped at an entry larger than ${ROW_LIMIT}.`;
 const tooDeep = (count: number): string => `Skipped ${plural(count, 'request')} nested over ${MAX_JSON_DEPTH} deep.`;
+const repeated = (count: number): string => `Left out ${plural(count, 'request')} that another log holds too.`;
 const files = (count: number): string => (count === 1 ? 'A file is' : `${count} files are`);
 const gone = (count: number): string => `${files(count)} gone, or can no longer be read.`;
 const cutOff = (count: number): string =>
@@ -59,7 +60,11 @@ export class RowFile implements Output, RowOwner {
   /** The bytes in front of `position`. If they change, the file was rewritten. */
   #seam: Buffer = Buffer.alloc(0);
 
-  constructor(private readonly probe: Probe) {
+  /** `claims` is false for a logged reply that is counted elsewhere. */
+  constructor(
+    private readonly probe: Probe,
+    private readonly claims: (replyId: string) => boolean,
+  ) {
     this.path = probe.path;
     this.summary = { ...probe.summary };
     this.#reader = probe.format.reader(this);
@@ -114,9 +119,12 @@ export class RowFile implements Output, RowOwner {
     return true;
   }
 
-  emit(exchange: Found): void {
+  emit(exchange: Found, problem?: Sentence): void {
     exchange.entry ??= this.#entries++;
     exchange.file = this.path;
+    const replyId = exchange.logged?.replyId;
+    if (replyId && !this.claims(replyId)) return this.report(repeated);
+    if (problem) this.report(problem);
     this.#ready.push(exchange as Exchange);
   }
 

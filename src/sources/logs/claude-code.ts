@@ -180,9 +180,9 @@ class ClaudeReader implements RowReader {
     const sent = this.#requests.get(last.requestRef);
     this.#requests.delete(last.requestRef);
     this.#notBefore = Math.max(this.#notBefore, endedAt || 0);
-    if (!sent?.body) this.output.report(this.#logsRequests ? notRebuilt : notLogged);
+    const problem = sent?.body ? undefined : this.#logsRequests ? notRebuilt : notLogged;
     const startedAt = sent?.startedAt || reply.inputAt;
-    this.output.emit(loggedExchange({ startedAt, endedAt, request: sent?.body }, logged));
+    this.output.emit(loggedExchange({ startedAt, endedAt, request: sent?.body }, logged), problem);
   }
 }
 

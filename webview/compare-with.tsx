@@ -23,7 +23,10 @@ function Result({ path, swapped }: { path: string; swapped: boolean }): JSX.Elem
 export function CompareWith(): JSX.Element {
   const { compareWith, summary } = state;
   const [swapped, setSwapped] = useState(false);
-  const { value: sessions } = useCall(async () => (can('listSessions') ? host.listSessions() : []), [state.abilities]);
+  const { value: sessions } = useCall(
+    async () => (can('listSessions') ? host.listSessions() : []),
+    [state.abilities, state.listRevision],
+  );
   const options = (sessions ?? [])
     .filter(({ path }) => path !== summary?.path)
     .map(({ path, title, modifiedAt }) => ({

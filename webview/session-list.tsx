@@ -6,18 +6,18 @@ import { useTime } from './kit/use-time.js';
 import { can, host, state } from './store.js';
 import { roughDuration } from './words.js';
 
-const REFRESH_MS = 3000;
+const MINUTE = 60_000;
 const MOST_SESSIONS = 300;
 
 const addressOf = (path: string): string => `?${new URLSearchParams({ session: path })}`;
 
 /** In a browser there is no Sessions tree, so the page lists them itself. */
 export function SessionList(): JSX.Element | null {
-  const listed = can('listSessions') && !state.disconnected;
-  const now = useTime(REFRESH_MS, listed ? Infinity : 0);
+  const listed = can('listSessions');
+  const now = useTime(MINUTE, Infinity);
   const { value: sessions = [] } = useCall(
     async () => (listed ? host.listSessions() : []),
-    [listed, Math.floor(now / REFRESH_MS)],
+    [listed, state.listRevision],
   );
   const { path, title } = state.summary ?? {};
   const newest = sessions[0]?.path;
@@ -44,7 +44,7 @@ export function SessionList(): JSX.Element | null {
           <div class="clip">{printable(session.title)}</div>
           <div class="clip stat-label">
             {session.format} ·{' '}
-            {now - session.modifiedAt < 60_000 ? 'just now' : `${roughDuration(now - session.modifiedAt)} ago`}
+            {now - session.modifiedAt < MINUTE ? 'just now' : `${roughDuration(now - session.modifiedAt)} ago`}
           </div>
         </a>
       ))}

@@ -1,5 +1,5 @@
 /** All that the page knows, and the ways it changes. */
-import { useLayoutEffect, useReducer } from 'preact/hooks';
+import { useReducer } from 'preact/hooks';
 import type {
   Ability,
   DetailTab,
@@ -42,6 +42,8 @@ interface State extends Choices {
   generation: number;
   /** Grows as findings arrive: often enough for slow views to follow the session. */
   revision: number;
+  /** Grows when the list of sessions changes. */
+  listRevision: number;
   /** All rows of the first pass are here. */
   loaded: boolean;
   /** A request for the timeline to scroll to a turn. */
@@ -67,7 +69,15 @@ const DEFAULTS: Choices = {
   split: 0.48,
 };
 
-const connection = connect({ update: receive, findings: receiveFindings, show }, () => change({ disconnected: true }));
+const connection = connect(
+  {
+    update: receive,
+    findings: receiveFindings,
+    show,
+    sessionsChanged: () => change({ listRevision: state.listRevision + 1 }),
+  },
+  () => change({ disconnected: true }),
+);
 export const { host, place } = connection;
 
 export const state: Readonly<State> = {
@@ -81,6 +91,7 @@ export const state: Readonly<State> = {
   findings: [],
   generation: 0,
   revision: 0,
+  listRevision: 0,
   loaded: false,
   reveal: null,
   unseenMiss: null,
@@ -90,13 +101,14 @@ export const state: Readonly<State> = {
 
 let redraw = (): void => {};
 
+export function start(): void {
+  attempt(async () => change({ abilities: await host.ready() }));
+}
+
 /** For the root component, which redraws the rest. */
 export function useStore(): void {
   const [, bump] = useReducer((count: number) => count + 1, 0);
-  useLayoutEffect(() => {
-    redraw = () => bump(undefined);
-    attempt(async () => change({ abilities: await host.ready() }));
-  }, []);
+  redraw = () => bump(undefined);
 }
 
 /** Changes the state without a redraw. */

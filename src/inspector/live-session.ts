@@ -5,8 +5,8 @@ import type { Finding } from '../core/turn.js';
 import type { Source } from '../sources/source.js';
 import type { Status } from './protocol.js';
 
-/** While a long read goes on, listeners hear of it this often. */
-const REPORT_EVERY_MS = 80;
+/** While a long read goes on, listeners hear of the first turn at once, and of the rest this often. */
+const REPORT_EVERY_MS = 150;
 
 /** Reads a source into a session, and goes on following it. */
 export class LiveSession {
@@ -80,7 +80,9 @@ export class LiveSession {
     try {
       await this.source.read(
         (exchange) => {
-          if (!signal.aborted && this.session.add(exchange)) this.#notifySoon();
+          const turn = signal.aborted ? null : this.session.add(exchange);
+          if (turn?.index === 0) this.#notify();
+          else if (turn) this.#notifySoon();
         },
         {
           signal,

@@ -189,6 +189,8 @@ export interface PageCalls {
   /** Ranked. They follow the rows at a distance, since pricing them replays the session. */
   findings(findings: FindingRow[]): void;
   show(target: Target): void;
+  /** `listSessions` would now answer otherwise. */
+  sessionsChanged(): void;
 }
 
 /** The calls as their caller sees them. */

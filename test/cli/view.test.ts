@@ -34,9 +34,9 @@ async function connect(url: string, options = {}) {
   const socket = new WebSocket(url.replace('http', 'ws'), options);
   await once(socket, 'open');
   onTestFinished(() => socket.terminate());
-  const updates = [];
+  const [updates, changes] = [[], []];
   const host = createBirpc(
-    { update: (update) => updates.push(update), findings() {} },
+    { update: (update) => updates.push(update), findings() {}, sessionsChanged: () => changes.push(1) },
     {
       post: (data) => socket.send(data),
       on: (listener) => socket.on('message', listener),
@@ -45,7 +45,7 @@ async function connect(url: string, options = {}) {
     },
   );
   await host.ready();
-  return { host, updates };
+  return { host, updates, changes };
 }
 
 test('it answers only with the secret, a loopback Host and its own Origin', async () => {
@@ -78,10 +78,11 @@ test('with no path, it lists recordings as they appear', async () => {
   const child = spawn(process.execPath, [cli, 'view', '--no-open', '--dir', dir], { env: scratchEnvironment(home) });
   onTestFinished(() => void child.kill());
   const [url] = /http:\S+/.exec(String(await once(child.stdout, 'data')));
-  const { host } = await connect(url);
+  const { host, changes } = await connect(url);
   expect(await host.listSessions()).toEqual([]);
   recording(dir, 'later.ts');
   await expect.poll(() => host.listSessions(), { timeout: 15_000 }).toMatchObject([{ title: 'later.ts' }]);
+  expect(changes).not.toEqual([]);
 });
 
 test('a path with no session is refused at once', () => {

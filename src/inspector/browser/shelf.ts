@@ -48,9 +48,15 @@ export class Shelf {
   readonly #loans = new Map<string, Loan>();
   readonly #unwatch: (() => void) | undefined;
 
-  constructor(private readonly options: ShelfOptions) {
+  constructor(
+    private readonly options: ShelfOptions,
+    onChange: () => void,
+  ) {
     if (options.paths.length > 0) return;
-    this.#unwatch = watchSessions({ dir: options.dir }, () => (this.#listing = undefined));
+    this.#unwatch = watchSessions({ dir: options.dir }, () => {
+      this.#listing = undefined;
+      onChange();
+    });
   }
 
   /** Newest first. */

@@ -6,7 +6,7 @@ import { WebSocketServer, type WebSocket } from 'ws';
 import { fixPrompt } from '../fix-prompt.js';
 import { readPageBundle } from '../page/bundle.js';
 import { pageHtml } from '../page/html.js';
-import { servePage } from '../page/serve.js';
+import { servePage, type ServedPage } from '../page/serve.js';
 import { Shelf, type ShelfOptions } from './shelf.js';
 
 export interface Viewer {
@@ -38,7 +38,7 @@ function routeOf({
   return { key, file, session: new URLSearchParams(query).get('session') };
 }
 
-async function attach(socket: WebSocket, shelf: Shelf, path: string): Promise<void> {
+async function attach(socket: WebSocket, shelf: Shelf, path: string, pages: Set<ServedPage>): Promise<void> {
   // The page speaks first, so it must not be heard until someone listens.
   socket.pause();
   socket.on('error', () => socket.terminate());
@@ -53,8 +53,10 @@ async function attach(socket: WebSocket, shelf: Shelf, path: string): Promise<vo
     },
     { listSessions: () => shelf.list(), fixPrompt: (finding) => fixPrompt(live.session, finding) },
   );
+  pages.add(page);
   socket.resume();
   await closed;
+  pages.delete(page);
   page.close();
   loan.giveBack();
 }
@@ -62,7 +64,8 @@ async function attach(socket: WebSocket, shelf: Shelf, path: string): Promise<vo
 /** Serves the inspector to a browser on this machine. */
 export async function startViewer(options: ShelfOptions & { port?: number }): Promise<Viewer> {
   const { script, style } = await readPageBundle();
-  const shelf = new Shelf(options);
+  const pages = new Set<ServedPage>();
+  const shelf = new Shelf(options, () => pages.forEach((page) => page.sessionsChanged()));
   const secret = newSecret();
   const ticket = { key: newSecret(), used: false };
 
@@ -87,6 +90,8 @@ export async function startViewer(options: ShelfOptions & { port?: number }): Pr
     // The address names its session, so that a reload stays on it when a newer one appears.
     const [newest] = route.session === null ? await shelf.list() : [];
     if (newest) return redirect(`?${new URLSearchParams({ session: newest.path }).toString()}`);
+    // Reading starts while the browser loads the page.
+    if (route.session) shelf.borrow(route.session).giveBack();
     send(
       200,
       'text/html',
@@ -99,7 +104,7 @@ export async function startViewer(options: ShelfOptions & { port?: number }): Pr
   server.on('upgrade', (request, socket, head) => {
     const route = routeOf(request);
     if (route && matches(route.key, secret)) {
-      sockets.handleUpgrade(request, socket, head, (client) => void attach(client, shelf, route.session ?? ''));
+      sockets.handleUpgrade(request, socket, head, (client) => void attach(client, shelf, route.session ?? '', pages));
     } else {
       socket.on('error', () => socket.destroy()).end('HTTP/1.1 403 Forbidden\r\nConnection: close\r\n\r\n');
     }

@@ -16,10 +16,18 @@ export function changesBetween(session: Session, base: Turn, turn: Turn): readon
   return before && after ? findChanges(before, after) : [];
 }
 
+/** How far `next` is known to repeat `base` from the way it is stored, with no byte read. */
+function inheritedLength(base: Body, next: Body): number {
+  if (next.base !== base) return 0;
+  const own = next.pieces.findIndex((piece, index) => !('from' in piece) || piece.from !== next.starts[index]);
+  return next.starts[own] ?? next.length;
+}
+
 /** Compares in growing steps, so that an early difference does not pay for the whole of both bodies. */
 function firstDifference(a: Body, b: Body): number | null {
   const shared = Math.min(a.length, b.length);
-  for (let start = 0, end = 2 ** 16; start < shared; [start, end] = [end, end * 8]) {
+  for (let start = inheritedLength(a, b), step = 64; start < shared; start += step, step *= 8) {
+    const end = start + step;
     const same = start + commonLength(a.slice(start, end), 0, b.slice(start, end), 0);
     if (same < Math.min(end, shared)) return same;
   }

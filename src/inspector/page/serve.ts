@@ -29,6 +29,7 @@ export interface PageHost {
 export interface ServedPage {
   /** Waits for the page if it has not loaded yet. */
   show(target: Target): void;
+  sessionsChanged(): void;
   /** Leaves the session open. */
   close(): void;
 }
@@ -110,7 +111,7 @@ export function servePage(live: LiveSession, channel: Channel, host: PageHost = 
     serialize: (message: { e?: Error }) =>
       JSON.stringify({ ...message, e: message.e && { message: message.e.message } }),
     deserialize: JSON.parse,
-    eventNames: ['update', 'findings'],
+    eventNames: ['update', 'findings', 'sessionsChanged'],
     timeout: -1,
   });
 
@@ -123,6 +124,7 @@ export function servePage(live: LiveSession, channel: Channel, host: PageHost = 
 
   return {
     show,
+    sessionsChanged: () => void page.sessionsChanged(),
     close() {
       feed?.close();
       comparer.close();

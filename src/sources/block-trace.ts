@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import * as v from 'valibot';
 import { PrefixIndex } from '../core/engines/prefix-index.js';
@@ -25,9 +26,9 @@ const SNIFF_BYTES = 64 * 1024;
 
 /** A block-hash trace in Mooncake's format: one JSON object a line, with an id for each block of the prompt. */
 export async function isBlockTrace(path: string): Promise<boolean> {
+  if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return false;
   const file = await open(path);
   try {
-    if (!(await file.stat()).isFile()) return false;
     const { buffer } = await file.read(Buffer.alloc(SNIFF_BYTES));
     return /^\s*\{[^{}\n]*"hash_ids"\s*:\s*\[/m.test(new TextDecoder().decode(buffer));
   } finally {

@@ -93,7 +93,7 @@ export function Plot({ summary, x, xTitle, y, stops, height = 250, children }: P
 }
 
 /** Lines differ in their dashes as well as their colour. */
-export type Stroke = 'first' | 'second' | 'third';
+type Stroke = 'first' | 'second' | 'third';
 
 export function pointsOf(xs: number[], ys: number[], x: Scale, y: Scale): string[] {
   return xs.map((value, index) => `${x(value).toFixed(1)},${y(ys[index]!).toFixed(1)}`);

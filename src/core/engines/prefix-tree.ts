@@ -2,7 +2,7 @@ import type { Engine } from './engine.js';
 import type { Workload } from './workload.js';
 
 /** A path of the prefix tree, from where it leaves another to the end of one prompt. Positions are in tokens. */
-export interface Branch {
+interface Branch {
   /** Index of the branch that it leaves. */
   parent: number | null;
   from: number;

@@ -13,13 +13,13 @@ export interface EngineOptions extends EngineSetup {
   kvBits: number;
 }
 
-export interface CapacityCurve extends EngineSetup {
+interface CapacityCurve extends EngineSetup {
   label: string;
   /** Share of prompt tokens read, at each of the study's `capacities`. */
   hitRates: number[];
 }
 
-export interface MemoryFit extends KvShape {
+interface MemoryFit extends KvShape {
   bytesPerToken: number;
   neededBytes: number;
   /** Copies of the workload that fit in `memoryBytes`, sharing nothing. */

@@ -12,7 +12,7 @@ export interface Loop {
 }
 
 /** Input alone, at list prices. */
-export interface Estimate {
+interface Estimate {
   promptTokens: number;
   readTokens: number;
   uncachedUsd: number;

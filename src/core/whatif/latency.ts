@@ -2,7 +2,7 @@ import { formatDuration, plural } from '../format.js';
 import type { Turn } from '../turn.js';
 import { sample, sum } from './series.js';
 
-export interface LatencyPoint {
+interface LatencyPoint {
   turn: number;
   uncachedTokens: number;
   firstTokenMs: number;
@@ -10,7 +10,7 @@ export interface LatencyPoint {
 }
 
 /** Time to first token is about `baseMs + msPerToken × uncached tokens`. */
-export interface LatencyFit {
+interface LatencyFit {
   baseMs: number;
   msPerToken: number;
   /** Share of the variance that the line explains. */

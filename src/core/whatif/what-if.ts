@@ -13,7 +13,7 @@ import { reproductionOf } from './reproduction.js';
 import { TIMELESS, without } from './scenarios.js';
 import { sample } from './series.js';
 
-export interface WhatIfOptions {
+interface WhatIfOptions {
   /** Another model to price the session on. */
   offer?: Offer;
   /** The counters come from the stand-in provider. */

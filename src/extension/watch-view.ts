@@ -4,18 +4,18 @@ import type { WatchRow } from '../inspector/worker/api.js';
 import { isClosing, nextTier, threadKey } from './countdown.js';
 import type { Parts } from './parts.js';
 import { PlainTree, type TreeRow } from './plain-tree.js';
-import { atStake, breaking, keptWarm, threadLabel, threadTooltip, timeLeft, waitsFor } from './wording.js';
+import { atStake, keptWarm, reusable, threadLabel, threadTooltip, timeLeft, waitsFor } from './wording.js';
 
 function treeRow(row: WatchRow, now: number): TreeRow {
   const id = threadKey(row);
   const warm = nextTier(row, now) !== undefined;
   const lines: Omit<TreeRow, 'id'>[] = row.tiers.map((tier) => ({
     label: timeLeft(row, now, tier),
-    description: `${atStake(tier)} · ${formatDuration(tier.ttlMs)} tier`,
+    description: row.tiers.length > 1 ? `${formatDuration(tier.ttlMs)} tier · ${atStake(tier)}` : `${atStake(tier)} at stake`,
     icon: 'watch',
   }));
   if (row.promise === 'none') lines.push({ label: timeLeft(row, now), icon: 'question' });
-  if (row.breaking) lines.push({ label: breaking(row), icon: 'warning' });
+  if (row.breaking) lines.push({ label: 'prefix breaks every turn', description: reusable(row), icon: 'warning' });
   if (row.keptWarm) lines.push({ label: keptWarm(row.keptWarm), icon: 'sync' });
   const tooltip = threadTooltip(row);
   const command = { command: 'warmtrace.openSession', title: 'Open', arguments: [row.session] };
@@ -25,7 +25,7 @@ function treeRow(row: WatchRow, now: number): TreeRow {
     label: threadLabel(row),
     tooltip,
     icon: warm ? 'flame' : 'history',
-    color: warm ? (isClosing(row, now) ? 'charts.yellow' : 'charts.green') : undefined,
+    color: warm ? (row.breaking || isClosing(row, now) ? 'charts.yellow' : 'charts.green') : undefined,
     contextValue: row.keptWarm ? 'thread.keptWarm' : warm && row.recorded ? 'thread' : undefined,
     command,
     children: lines.map((line, index) => ({ ...line, id: `${index}:${id}`, tooltip, command })),

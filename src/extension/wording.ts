@@ -35,8 +35,8 @@ export function waitsFor({ waitsFor: calls }: WatchRow): string {
   return `waits for ${inert(joined([first.name, first.detail], ': '), 60)}${others}`;
 }
 
-export function breaking(row: WatchRow): string {
-  return `prefix breaks every turn: ${formatTokens(row.reusableTokens)} of ${formatTokens(row.tokens)} tokens reusable`;
+export function reusable(row: WatchRow): string {
+  return `${formatTokens(row.reusableTokens)} of ${formatTokens(row.tokens)} tokens reusable`;
 }
 
 /** Holds no captured text. */
@@ -61,7 +61,7 @@ export function threadTooltip(row: WatchRow): string {
       `${threadLabel(row)} ${waitsFor(row)}.`,
       ...tiers,
       row.promise === 'none' && 'This provider promises no lifetime.',
-      row.breaking && `Staying warm saves little, as the ${breaking(row)}.`,
+      row.breaking && `Staying warm saves little, as the prefix breaks every turn: ${reusable(row)}.`,
       row.simulated ? 'The provider is simulated.' : 'Dollars are list prices.',
     ],
     '\n',

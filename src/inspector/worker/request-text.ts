@@ -1,7 +1,7 @@
 import { MAX_JSON_DEPTH } from '../../core/limits.js';
 
-/** A string, an empty container, punctuation, or white space between them. */
-const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|\{\s*\}|\[\s*\]|[{}[\],:]|\s+/g;
+/** A string, an empty container, punctuation, or white space between them. The lazy match needs no stack. */
+const TOKEN = /".*?(?:(?<!\\)(?:\\\\)*"|$)|\{\s*\}|\[\s*\]|[{}[\],:]|\s+/gs;
 
 /** Lays JSON out without parsing it, which would reorder integer keys and respell escapes: the very differences sought. */
 export function indentJson(json: string): string {

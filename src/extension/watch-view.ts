@@ -11,7 +11,8 @@ function treeRow(row: WatchRow, now: number): TreeRow {
   const warm = nextTier(row, now) !== undefined;
   const lines: Omit<TreeRow, 'id'>[] = row.tiers.map((tier) => ({
     label: timeLeft(row, now, tier),
-    description: row.tiers.length > 1 ? `${formatDuration(tier.ttlMs)} tier · ${atStake(tier)}` : `${atStake(tier)} at stake`,
+    description:
+      row.tiers.length > 1 ? `${formatDuration(tier.ttlMs)} tier · ${atStake(tier)}` : `${atStake(tier)} at stake`,
     icon: 'watch',
   }));
   if (row.promise === 'none') lines.push({ label: timeLeft(row, now), icon: 'question' });

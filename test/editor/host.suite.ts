@@ -14,7 +14,8 @@ const run = (name: string, ...args) => vscode.commands.executeCommand(`warmtrace
 const tabs = () => vscode.window.tabGroups.all.flatMap((group) => group.tabs);
 const inspectorTab = (label: string) =>
   tabs().find((tab) => tab.label === label && tab.input.viewType === 'warmtrace.inspector');
-const findingsIn = (name: string) => vscode.languages.getDiagnostics(uri(name)).filter(({ source }) => source === 'Warmtrace');
+const findingsIn = (name: string) =>
+  vscode.languages.getDiagnostics(uri(name)).filter(({ source }) => source === 'Warmtrace');
 
 async function until<T>(what: string, look: () => T | Promise<T>): Promise<T> {
   for (const deadline = Date.now() + 45_000; Date.now() < deadline; await sleep(100)) {
@@ -56,7 +57,9 @@ describe('the manifest', () => {
   it('declares the commands that are registered', async () => {
     const { commands, views } = extension.packageJSON.contributes;
     const ofViews = (id: string) => views.warmtrace.some((view) => id.startsWith(`${view.id}.`));
-    const registered = (await vscode.commands.getCommands()).filter((id) => id.startsWith('warmtrace.') && !ofViews(id));
+    const registered = (await vscode.commands.getCommands()).filter(
+      (id) => id.startsWith('warmtrace.') && !ofViews(id),
+    );
     assert.deepEqual(registered.sort(), [...commands.map(({ command }) => command), 'warmtrace.openDiff'].sort());
   });
 });
@@ -119,7 +122,12 @@ describe('capture', () => {
   });
 
   it('leaves alone a variable that a task sets, or a .env file comes to define', async () => {
-    const task = { label: 'agent', type: 'shell', command: 'true', options: { env: { OPENAI_BASE_URL: 'http://127.0.0.1:9' } } };
+    const task = {
+      label: 'agent',
+      type: 'shell',
+      command: 'true',
+      options: { env: { OPENAI_BASE_URL: 'http://127.0.0.1:9' } },
+    };
     await vscode.workspace.getConfiguration('tasks', folder).update('tasks', [task]);
     writeFileSync(path('.env.local'), 'ANTHROPIC_BASE_URL=http://127.0.0.1:9\n');
     const isOwn = (env) => ['ANTHROPIC_BASE_URL', 'OPENAI_BASE_URL'].every((name) => env[name] === process.env[name]);

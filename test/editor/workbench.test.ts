@@ -18,6 +18,7 @@ const status = () => bench.page.locator('[id="warmtrace.warmtrace.status"]');
 const toast = (text: string | RegExp) => bench.page.locator('.notification-list-item').filter({ hasText: text });
 const problem = (text: string | RegExp) =>
   bench.page.locator('.markers-panel .monaco-list-row').filter({ hasText: 'Warmtrace' }).filter({ hasText: text });
+const recordings = () => readRecordings(join(process.env.WARMTRACE_HOME, 'recordings'));
 const inspector = (title: string) => bench.webview(`h1:text-is("${title}")`);
 const secondsIn = (text: string) =>
   /(\d+):(\d\d)/
@@ -50,7 +51,6 @@ describe('in a trusted workspace', { timeout: 120_000 }, () => {
     bench = await startWorkbench({
       files: agentFiles,
       env: provider.env,
-      settings: { 'workbench.editor.enablePreview': true, 'files.simpleDialog.enable': true },
       prepare: ({ workspace }) => linkPackages(workspace),
     });
     useRecorderOf(bench.home);
@@ -150,8 +150,9 @@ describe('in a trusted workspace', { timeout: 120_000 }, () => {
 
   test('Keep Warm shows its price, and sends one pre-warm only when asked', async () => {
     const sent = provider.seen.length;
-    const page = await bench.webview('h1');
-    await page.getByRole('button', { name: 'Keep Warm' }).first().click();
+    const thread = bench.page.getByRole('tree', { name: 'TTL Watch' }).getByRole('treeitem').first();
+    await thread.hover();
+    await thread.getByRole('button', { name: 'Keep Warm' }).click();
     await bench.page
       .locator('.quick-input-list .monaco-list-row', { hasText: /Send one pre-warm.*\$0\.\d+/ })
       .waitFor();
@@ -187,7 +188,6 @@ describe('in a trusted workspace', { timeout: 120_000 }, () => {
   });
 
   test('a session is exported, and deleted after a question', async () => {
-    const recordings = () => readRecordings(join(process.env.WARMTRACE_HOME, 'recordings'));
     const count = (await recordings()).length;
     await sessionRow('openai-agent.mjs').click();
     await inspector('openai-agent.mjs');
@@ -206,13 +206,11 @@ describe('in a trusted workspace', { timeout: 120_000 }, () => {
   });
 
   test('after Stop Capture an old terminal still reaches its provider, unrecorded', async () => {
-    const recorded = async () =>
-      JSON.stringify(await readRecordings(join(process.env.WARMTRACE_HOME, 'recordings'))).length;
     await bench.runCommand('Warmtrace: Stop Capture');
-    await bench.page.getByRole('button', { name: 'Start Capture' }).waitFor({ state: 'attached' });
-    const before = await recorded();
+    await bench.page.locator('.sidebar a[aria-label="Start Capture"]').waitFor({ state: 'attached' });
+    const count = (await recordings()).length;
     await runAgent('node openai-agent.mjs', 'OpenAI agent finished');
-    expect(await recorded()).toBe(before);
+    expect(await recordings()).toHaveLength(count);
   });
 });
 

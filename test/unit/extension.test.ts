@@ -11,8 +11,11 @@ import { indentJson } from '../../src/inspector/worker/request-text.js';
 
 describe('the manifest', () => {
   const { contributes } = manifest;
-  const source = readdirSync('src/extension').map((name) => readFileSync(`src/extension/${name}`, 'utf8')).join('\n');
-  const all = (text: string, pattern: RegExp) => [...new Set([...text.matchAll(pattern)].map((match) => match[1]))].sort();
+  const source = readdirSync('src/extension')
+    .map((name) => readFileSync(`src/extension/${name}`, 'utf8'))
+    .join('\n');
+  const all = (text: string, pattern: RegExp) =>
+    [...new Set([...text.matchAll(pattern)].map((match) => match[1]))].sort();
   const declared = JSON.stringify(contributes);
 
   test('names only commands that exist in its menus and links', () => {
@@ -26,7 +29,9 @@ describe('the manifest', () => {
   test('declares the settings that the code reads', () => {
     const read = all(source, /setting\('([\w.]+)'\)/g).map((name) => `warmtrace.${name}`);
     expect(Object.keys(contributes.configuration.properties).sort()).toEqual(read);
-    expect(contributes.configuration.properties['warmtrace.gateways'].additionalProperties.properties.provider.enum).toEqual(PROVIDER_IDS);
+    expect(
+      contributes.configuration.properties['warmtrace.gateways'].additionalProperties.properties.provider.enum,
+    ).toEqual(PROVIDER_IDS);
   });
 
   test('tests the context keys that the code sets', () => {
@@ -87,12 +92,21 @@ describe('countdowns', () => {
 });
 
 describe('a launch configuration under capture', () => {
-  const set = { ANTHROPIC_BASE_URL: 'http://127.0.0.1:1/a', OPENAI_BASE_URL: 'http://127.0.0.1:1/o', NO_PROXY: '127.0.0.1' };
+  const set = {
+    ANTHROPIC_BASE_URL: 'http://127.0.0.1:1/a',
+    OPENAI_BASE_URL: 'http://127.0.0.1:1/o',
+    NO_PROXY: '127.0.0.1',
+  };
   const variables = { set, nodeOptions: ' --require "hook.cjs"', leftAlone: [] };
 
   test('gets the variables, added to its own', () => {
     const env = launchEnvironment(variables, { NO_PROXY: 'corp', A: '1' }, '', { NODE_OPTIONS: '--no-warnings' });
-    expect(env).toEqual({ ...set, A: '1', NO_PROXY: 'corp,127.0.0.1', NODE_OPTIONS: '--no-warnings --require "hook.cjs"' });
+    expect(env).toEqual({
+      ...set,
+      A: '1',
+      NO_PROXY: 'corp,127.0.0.1',
+      NODE_OPTIONS: '--no-warnings --require "hook.cjs"',
+    });
   });
 
   test.each([

@@ -30,7 +30,10 @@ const timeOfDay = new Intl.DateTimeFormat(undefined, { timeStyle: 'short' });
 const day = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium' });
 
 function when(time: number): string {
-  return (new Date(time).toDateString() === new Date().toDateString() ? timeOfDay : day).format(time);
+  // A bare time of day would read like a countdown.
+  return new Date(time).toDateString() === new Date().toDateString()
+    ? `today ${timeOfDay.format(time)}`
+    : day.format(time);
 }
 
 function summaryOf({ source, session, status }: LiveSession): Summary {

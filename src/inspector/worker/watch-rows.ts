@@ -33,9 +33,15 @@ export function watchRows(sessions: Map<SessionId, LiveSession>, capturing: Capt
         return { row, since: session.turns[0]!.startedAt };
       }),
   );
-  return rows
-    .sort((a, b) => b.row.lastTurnAt - a.row.lastTurnAt)
-    .slice(0, MOST_THREADS)
+  const newest = rows.sort((a, b) => b.row.lastTurnAt - a.row.lastTurnAt).slice(0, MOST_THREADS);
+  // A recording does not say that its program has ended, but a rerun after its last answer does.
+  const wasRerun = (row: WatchRow): boolean =>
+    isRecording(row.session) &&
+    row.waitsFor.length === 0 &&
+    !row.keptWarm &&
+    newest.some((other) => other.row.title === row.title && other.since > row.lastTurnAt);
+  return newest
+    .filter(({ row }) => !wasRerun(row))
     .sort((a, b) => b.since - a.since || a.row.thread - b.row.thread)
     .map(({ row }) => row);
 }

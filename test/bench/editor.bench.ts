@@ -1,0 +1,101 @@
+// The packaged extension in the real workbench. CPU is the whole extension host's, with our worker thread.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { runningClaudeLog } from '../editor/project.js';
+import { write } from '../support/agent-logs.js';
+import { scriptedSession } from '../support/scripted-session.js';
+import { startWorkbench, type Workbench } from '../support/workbench.js';
+import type { Row } from './row.js';
+
+const IDLE_MS = 10_000;
+
+function prepare({ home, workspace }) {
+  for (const [name, turns] of Object.entries({ first: 3, small: 3, large: 1000 })) {
+    const next = scriptedSession(join(workspace, `${name}.warmtrace`), { stepBytes: 3700, title: name });
+    for (let turn = 0; turn < turns; turn++) next(turn % 200 === 2 ? { read: 0, afterMs: 400_000 } : {});
+  }
+  const probe = join(home, '../extensions/bench.probe-1.0.0');
+  const manifest = { name: 'probe', publisher: 'bench', version: '1.0.0', engines: { vscode: '^1.101.0' } };
+  write(join(probe, 'package.json'), JSON.stringify({ ...manifest, main: 'main.cjs', activationEvents: ['*'] }));
+  write(join(probe, 'main.cjs'), readFileSync(new URL('editor-probe.cjs', import.meta.url)));
+}
+
+/** Milliseconds from a click on the file: to its page's first script, to its first rows, and to its findings. */
+async function timeOpening({ page }: Workbench, name: string) {
+  const frames = new Set(page.frames());
+  const clicked = page.evaluate(`new Promise((done) => addEventListener('click', () => done(Date.now()), true))`);
+  await page.getByRole('treeitem', { name: `${name}.warmtrace` }).click();
+  const start = await clicked;
+  const find = () => page.frames().find((frame) => !frames.has(frame) && frame.url().includes('fake.html'));
+  let times;
+  while (!times) {
+    await sleep(50);
+    // The frame is replaced once, which ends a wait in it.
+    times = await find()
+      ?.evaluate('window.opened')
+      .catch(() => undefined);
+  }
+  return times.map((time: number) => time - start);
+}
+
+/** Runs in each frame. Writing a document clears its listeners, but not its timers. */
+const PAGE_PROBE = `if (location.pathname.endsWith('fake.html')) window.opened = (async () => {
+  const when = (test) => new Promise((done) => {
+    const timer = setInterval(() => test() && done(Date.now(), clearInterval(timer)), 10);
+  });
+  const has = (selector) => () => document.querySelector(selector);
+  return [await when(has('script[src]')), await when(has('.scroller .turn')), await when(has('.finding'))];
+})();`;
+
+export default async function* measure(): AsyncGenerator<Row> {
+  const bench = await startWorkbench({ prepare });
+  try {
+    const { page, home } = bench;
+    const probe = async (path = '/') =>
+      (await fetch(`http://127.0.0.1:${readFileSync(join(home, 'probe'))}${path}`)).json();
+    const idleCpu = async () => {
+      await sleep(3000);
+      await probe();
+      await sleep(IDLE_MS);
+      return (await probe()).cpuPercent;
+    };
+    await page.addInitScript(PAGE_PROBE);
+
+    await bench.runCommand('Developer: Show Running Extensions');
+    const times = await page
+      .locator('.runtime-extensions-editor .monaco-list-row', { hasText: 'Warmtrace' })
+      .textContent();
+    yield {
+      work: 'Activation, as the editor reports it',
+      value: Number(/(\d+)ms/.exec(times)[1]),
+      unit: 'ms',
+      max: 50,
+    };
+    await bench.runCommand('View: Close Editor');
+
+    const quiet = await idleCpu();
+    // The first webview of a window also installs the editor's service worker.
+    await timeOpening(bench, 'first');
+    const small = await timeOpening(bench, 'small');
+    await probe('/blocks');
+    const [frame, rows, complete] = await timeOpening(bench, 'large');
+    const { longestBlockMs } = await probe();
+    const opening = 'Opening 1,000 turns that grow to 4 MB';
+    const beside = (value: number) => ({ unit: 'ms', baseline: { name: 'three turns', value } });
+    yield { work: `${opening}: the editor makes an empty webview`, value: frame, ...beside(small[0]) };
+    yield { work: `${opening}: first rows`, value: rows, ...beside(small[1]), max: 300 };
+    yield { work: `${opening}: complete, with findings`, value: complete, ...beside(small[2]), max: 2000 };
+    yield { work: 'Longest block of the extension host meanwhile', value: longestBlockMs, unit: 'ms', max: 20 };
+    await bench.runCommand('View: Close All Editors');
+
+    const { file, turn } = runningClaudeLog(bench, 'Fix the cart');
+    write(file, turn(0, 0, 50_000));
+    await page.locator('.activitybar a[aria-label="Warmtrace"]').click();
+    await page.getByRole('treeitem', { name: 'Fix the cart' }).filter({ hasText: 'left' }).waitFor();
+    const work = 'Idle CPU with a countdown in the status bar and both views';
+    yield { work, value: await idleCpu(), unit: '%', baseline: { name: 'no session', value: quiet }, max: 1 };
+  } finally {
+    await bench.close();
+  }
+}

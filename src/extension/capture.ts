@@ -1,20 +1,21 @@
+import { sep } from 'node:path';
 import * as vscode from 'vscode';
 import type { Variables } from '../inspector/worker/api.js';
 import { command, notify, requireTrust, run, setContext, showError } from './commands.js';
 import { registerDebugging } from './debugging.js';
 import { registerDoctor } from './doctor.js';
 import type { Parts } from './parts.js';
-import { setting } from './settings.js';
+import { setting, workspaceFolders } from './settings.js';
 import { affectsTerminals, claimedVariables, terminalEnvironment } from './terminal-environment.js';
 
 const REPLAN_AFTER_MS = 300;
 
-function startedMessage({ leftAlone }: Variables, stale: number): string {
-  return [
-    `Capture is on. Run your agent in a new terminal${stale > 0 ? ', since the open ones keep their old variables' : ''}.`,
-    ...leftAlone.map(({ name, reason }) => `${name} is left alone: ${reason}.`),
-  ].join(' ');
+function leftAloneText(leftAlone: Variables['leftAlone']): string {
+  const text = leftAlone.map(({ name, reason }) => `${name} is left alone: ${reason}.`).join(' ');
+  return workspaceFolders().reduce((shorter, folder) => shorter.replaceAll(folder + sep, ''), text);
 }
+
+const newTerminal = { 'New Terminal': () => vscode.window.createTerminal().show() };
 
 export function registerCapture(parts: Parts): vscode.Disposable[] {
   const { context, backend, capturing } = parts;
@@ -24,7 +25,7 @@ export function registerCapture(parts: Parts): vscode.Disposable[] {
   collection.description = 'Sends model requests through the Warmtrace recorder';
   const staleTerminals = new Set<vscode.Terminal>();
   let dotenvWatcher: vscode.Disposable | undefined;
-  let applied = '';
+  let applied: Variables | null = null;
   let replanTimer: NodeJS.Timeout | undefined;
   let queue: Promise<unknown> = Promise.resolve();
 
@@ -37,7 +38,12 @@ export function registerCapture(parts: Parts): vscode.Disposable[] {
 
   function apply(variables: Variables | null): void {
     // Each change marks the open terminals as out of date.
-    if (applied === (applied = JSON.stringify(variables))) return;
+    if (JSON.stringify(applied) === JSON.stringify(variables)) return;
+    const dropped = variables?.leftAlone.filter(({ name }) => applied?.set[name]) ?? [];
+    applied = variables;
+    if (dropped.length > 0) {
+      notify(`${leftAloneText(dropped)} Open terminals still override it, so use a new one.`, newTerminal, 'warning');
+    }
     collection.clear();
     for (const [name, value] of Object.entries(variables?.set ?? {})) collection.replace(name, value);
     if (variables?.nodeOptions) collection.append('NODE_OPTIONS', variables.nodeOptions);
@@ -87,10 +93,16 @@ export function registerCapture(parts: Parts): vscode.Disposable[] {
     const used = capturing.value ? [] : vscode.window.terminals.filter(({ state }) => state.isInteractedWith);
     await inTurn(start);
     for (const terminal of used) staleTerminals.add(terminal);
-    notify(startedMessage(backend.variables.value!, staleTerminals.size), {
-      'New Terminal': () => vscode.window.createTerminal().show(),
-      'Run Doctor': () => run('doctor'),
-    });
+    const why = staleTerminals.size > 0 ? ', since the open ones keep their old variables' : '';
+    const message = `Capture is on. Run your agent in a new terminal${why}. ${leftAloneText(applied?.leftAlone ?? [])}`;
+    notify(message, { ...newTerminal, 'Run Doctor': () => run('doctor') });
+  }
+
+  async function quitRecorder(): Promise<void> {
+    const detail = 'Agents and terminals that were started during capture will no longer reach their providers.';
+    if (!(await vscode.window.showWarningMessage('Quit the recorder?', { modal: true, detail }, 'Quit'))) return;
+    await inTurn(stop);
+    if (!(await backend.call.quitRecorder())) notify('The recorder was not running.');
   }
 
   if (vscode.workspace.isTrusted && context.workspaceState.get('capturing')) inTurn(start).catch(showError);
@@ -98,6 +110,7 @@ export function registerCapture(parts: Parts): vscode.Disposable[] {
   return [
     command('startCapture', startCapture),
     command('stopCapture', () => inTurn(stop)),
+    command('quitRecorder', quitRecorder),
     backend.variables.onChange(apply),
     vscode.window.onDidCloseTerminal((terminal) => staleTerminals.delete(terminal)),
     vscode.workspace.onDidChangeWorkspaceFolders(replanSoon),

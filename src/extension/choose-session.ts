@@ -1,16 +1,18 @@
 import * as vscode from 'vscode';
 import { InputError } from '../core/input-error.js';
 import type { SessionId } from '../inspector/worker/api.js';
+import { isPair } from '../inspector/worker/session-id.js';
 import type { Backend } from './backend.js';
 import { inert } from './inert.js';
 import { activeSession, sessionOf } from './inspectors.js';
 import { describeSession } from './wording.js';
 
-/** What a command gets from the tree, from an editor's title bar, or from the palette. */
+/** What a command gets from the tree, from another extension, or from the palette. */
 export type SessionArgument = SessionId | vscode.Uri | undefined;
 
+/** With `except`, it offers the sessions that this one can be compared with. */
 export async function pickSession(backend: Backend, title: string, except?: SessionId): Promise<SessionId | undefined> {
-  const rows = backend.sessions.value.rows.filter(({ id }) => id !== except);
+  const rows = backend.sessions.value.rows.filter(({ id }) => !except || (id !== except && !isPair(id)));
   if (rows.length === 0) {
     throw new InputError(`There is no ${except ? 'other ' : ''}session yet. Start capture or open a file.`);
   }

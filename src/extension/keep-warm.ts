@@ -4,7 +4,6 @@ import { InputError } from '../core/input-error.js';
 import type { ThreadRef, WatchRow } from '../inspector/worker/api.js';
 import { command, notify, requireTrust, setContext } from './commands.js';
 import { threadKey } from './countdown.js';
-import { inert } from './inert.js';
 import type { Parts } from './parts.js';
 import { threadLabel, timeLeft, waitsFor } from './wording.js';
 
@@ -46,10 +45,15 @@ export function registerKeepWarm({ backend, ticker }: Parts): vscode.Disposable[
     if (!thread) return;
     const quote = await backend.call.quoteKeepWarm(thread);
     if ('refusal' in quote) return notify(`Nothing was sent. ${quote.refusal}`);
-    const { eachUsd, missUsd, breakEven, intervalMs } = quote;
+    const { eachUsd, missUsd, breakEven, intervalMs, ttlMs } = quote;
     const choice = await vscode.window.showQuickPick(
       [
-        { repeat: false, label: 'Send one pre-warm', description: formatUsd(eachUsd) },
+        {
+          repeat: false,
+          label: 'Send one pre-warm',
+          description: formatUsd(eachUsd),
+          detail: `Renews the cache for ${formatDuration(ttlMs)}`,
+        },
         {
           repeat: true,
           label: `Send one every ${formatDuration(intervalMs)}…`,
@@ -57,7 +61,10 @@ export function registerKeepWarm({ backend, ticker }: Parts): vscode.Disposable[
           detail: `Stops at your cap, at break-even after ${plural(breakEven, 'pre-warm')}, or when the thread moves on`,
         },
       ],
-      { title: `Keep Warm: an expiry would cost ${formatUsd(missUsd)}`, placeHolder: inert(quote.sentence) },
+      {
+        title: `Keep Warm: an expiry would cost ${formatUsd(missUsd)}`,
+        placeHolder: "Sent with your agent's API key. Dollars are list prices.",
+      },
     );
     const capUsd = choice?.repeat ? await askCap(eachUsd, missUsd) : choice && eachUsd;
     if (choice && capUsd !== undefined)

@@ -50,7 +50,8 @@ export function registerOpenCommands({ backend, inspectors, capturing }: Parts):
       await inspectors.open(session);
     }),
     backend.captured.event((session) => {
-      if (!capturing.value || !setting('capture.openInspector')) return;
+      // A recording that names no workspace is listed in every window, and should open in one.
+      if (!(capturing.value || vscode.window.state.focused) || !setting('capture.openInspector')) return;
       // As a preview, so that each rerun takes the last one's place; the terminal keeps the keyboard.
       inspectors.open(session, undefined, { preserveFocus: true, preview: true }).catch(showError);
     }),

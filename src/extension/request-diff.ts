@@ -7,7 +7,11 @@ const SCHEME = 'warmtrace-request';
 
 /** Holds all that finds the request again, so that the diff editor comes back after a reload. */
 function requestUri(session: SessionId, turn: number): vscode.Uri {
-  return vscode.Uri.from({ scheme: SCHEME, path: `/turn ${turn + 1}.json`, query: JSON.stringify([session, turn]) });
+  return vscode.Uri.from({
+    scheme: SCHEME,
+    path: `/turn ${turn + 1}.${SCHEME}`,
+    query: JSON.stringify([session, turn]),
+  });
 }
 
 export function registerRequestDiff({ backend }: Parts): vscode.Disposable[] {

@@ -1,6 +1,6 @@
 import type * as vscode from 'vscode';
 import type { WatchRow } from '../inspector/worker/api.js';
-import { isLive } from './countdown.js';
+import { isLive, mattersMost, nextTier } from './countdown.js';
 import { Signal } from './signal.js';
 
 export interface Tick {
@@ -22,7 +22,12 @@ export class Ticker extends Signal<Tick> implements vscode.Disposable {
     clearTimeout(this.#timer);
     const now = Date.now();
     const rows = this.threads.value.filter((row) => isLive(row, now));
-    if (rows.length > 0) this.#timer = setTimeout(() => this.#tick(), 1000 - (now % 1000));
+    const leader = mattersMost(rows, now);
+    if (leader) {
+      // Just after the status bar's second turns over, so that it agrees with the page.
+      const left = (nextTier(leader, now)?.expiresAt ?? now + 999) - now;
+      this.#timer = setTimeout(() => this.#tick(), (left % 1000) + 5);
+    }
     this.set({ now, rows });
   }
 

@@ -21,32 +21,33 @@ function prepare({ home, workspace }) {
   write(join(probe, 'main.cjs'), readFileSync(new URL('editor-probe.cjs', import.meta.url)));
 }
 
-/** Milliseconds from a click on the file: to its page's first script, to its first rows, and to its findings. */
-async function timeOpening({ page }: Workbench, name: string) {
-  const frames = new Set(page.frames());
-  const clicked = page.evaluate(`new Promise((done) => addEventListener('click', () => done(Date.now()), true))`);
-  await page.getByRole('treeitem', { name: `${name}.warmtrace` }).click();
-  const start = await clicked;
-  const find = () => page.frames().find((frame) => !frames.has(frame) && frame.url().includes('fake.html'));
-  let times;
-  while (!times) {
-    await sleep(50);
-    // The frame is replaced once, which ends a wait in it.
-    times = await find()
-      ?.evaluate('window.opened')
-      .catch(() => undefined);
-  }
-  return times.map((time: number) => time - start);
-}
+/** In the inspector's frame: when its script was asked for, and when the rows and the findings were there. */
+const PAGE_TIMES = `document.querySelector('script[src*="webview.js"]') && (async () => {
+  const when = async (selector) => {
+    while (!document.querySelector(selector)) await new Promise((done) => setTimeout(done, 5));
+    return Date.now();
+  };
+  const shown = [await when('.scroller .turn'), await when('.finding')];
+  const script = performance.getEntriesByType('resource').find(({ name }) => name.includes('webview.js'));
+  return [performance.timeOrigin + script.startTime, ...shown];
+})()`;
 
-/** Runs in each frame. Writing a document clears its listeners, but not its timers. */
-const PAGE_PROBE = `if (location.pathname.endsWith('fake.html')) window.opened = (async () => {
-  const when = (test) => new Promise((done) => {
-    const timer = setInterval(() => test() && done(Date.now(), clearInterval(timer)), 10);
-  });
-  const has = (selector) => () => document.querySelector(selector);
-  return [await when(has('script[src]')), await when(has('.scroller .turn')), await when(has('.finding'))];
-})();`;
+/** Milliseconds from a click on the file. */
+async function timeOpening({ page }: Workbench, name: string): Promise<number[]> {
+  const old = new Set(page.frames());
+  const item = page.getByRole('treeitem', { name: `${name}.warmtrace` });
+  await item.hover();
+  const start = Date.now();
+  await page.mouse.down().then(() => page.mouse.up());
+  for (; Date.now() < start + 30_000; await sleep(20)) {
+    for (const frame of page.frames().filter((one) => !old.has(one) && one.parentFrame()?.parentFrame())) {
+      // The frame may be replaced while it is being asked.
+      const times = await frame.evaluate<number[]>(PAGE_TIMES).catch(() => null);
+      if (times) return times.map((time) => time - start);
+    }
+  }
+  throw new Error(`${name}.warmtrace did not open.`);
+}
 
 export default async function* measure(): AsyncGenerator<Row> {
   const bench = await startWorkbench({ prepare });
@@ -60,7 +61,6 @@ export default async function* measure(): AsyncGenerator<Row> {
       await sleep(IDLE_MS);
       return (await probe()).cpuPercent;
     };
-    await page.addInitScript(PAGE_PROBE);
 
     await bench.runCommand('Developer: Show Running Extensions');
     const times = await page

@@ -85,7 +85,8 @@ describe('files', () => {
   it('shows two requests in the diff editor', async () => {
     await run('openDiff', path('run.har'), 1, 0);
     const { input } = await until('the diff', () => tabs().find((tab) => tab.input instanceof vscode.TabInputTextDiff));
-    const bodyAt = async (side: vscode.Uri) => JSON.parse((await vscode.workspace.openTextDocument(side)).getText());
+    const bodyAt = async (side: vscode.Uri) =>
+      JSON.parse((await vscode.workspace.openTextDocument(side)).getText().replaceAll('\n', ''));
     assert.deepEqual(await bodyAt(input.original), JSON.parse(readFileSync(path('before.json'), 'utf8')));
     assert.deepEqual(await bodyAt(input.modified), JSON.parse(readFileSync(path('after.json'), 'utf8')));
   });

@@ -106,6 +106,7 @@ describe('in a trusted workspace', { timeout: 120_000 }, () => {
 
     await page.getByRole('button', { name: 'Open in Diff Editor' }).click();
     await bench.page.locator('.monaco-diff-editor .modified', { hasText: time }).first().waitFor();
+    await bench.screenshot('editor-diff');
     await bench.runCommand('View: Close Editor');
   });
 
@@ -211,6 +212,10 @@ describe('in a trusted workspace', { timeout: 120_000 }, () => {
     const count = (await recordings()).length;
     await runAgent('node openai-agent.mjs', 'OpenAI agent finished');
     expect(await recordings()).toHaveLength(count);
+
+    await bench.runCommand('Warmtrace: Quit Recorder');
+    await bench.page.getByRole('dialog').getByRole('button', { name: 'Quit' }).click();
+    await expect.poll(recorderStatus, PATIENT).toBeNull();
   });
 });
 

@@ -131,8 +131,12 @@ describe('a request in the diff editor', () => {
     expect(indentJson('{"2": "\\u00e9", "1":1.0}')).toBe('{\n  "2": "\\u00e9",\n  "1": 1.0\n}');
   });
 
+  test('breaks a string at its line breaks alone', () => {
+    expect(indentJson(String.raw`"a\nb\\nc"`).split('\n')).toEqual([String.raw`"a\n`, String.raw`b\\nc"`]);
+  });
+
   test('may hold a string of megabytes', () => {
-    const json = JSON.stringify('line\n'.repeat(4e6));
+    const json = JSON.stringify('cell\t'.repeat(4e6));
     expect(indentJson(json) === json).toBe(true);
   });
 });

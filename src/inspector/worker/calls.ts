@@ -1,3 +1,4 @@
+import { quitRecorder } from '../../capture/recorder/client.js';
 import { SETUP_CLIENTS, setupFor, setupText } from '../../capture/setup.js';
 import { InputError } from '../../core/input-error.js';
 import type { Clock } from '../../core/turn.js';
@@ -16,6 +17,7 @@ import type {
   SessionId,
   Target,
   ThreadRef,
+  Variables,
 } from './api.js';
 import { avoidable, findingByKey, findingRow } from './findings.js';
 import { sourceOf } from './open-sessions.js';
@@ -34,11 +36,17 @@ export function workerCalls(workspace: Workspace) {
 
   const recordingsOf = (id: SessionId): string[] => (isRecording(id) ? [id] : (catalog.entryOf(id)?.recordings ?? []));
 
+  const read = <T>(id: SessionId, work: (live: LiveSession) => T | Promise<T>): Promise<T> =>
+    sessions.use(id, (live) => {
+      if (live.status.state === 'failed') throw new InputError(live.status.message);
+      return work(live);
+    });
+
   const withClock = <T>(
     { session, thread }: ThreadRef,
     work: (clock: Clock, live: LiveSession) => T | Promise<T>,
   ): Promise<T> =>
-    sessions.use(session, (live) => {
+    read(session, (live) => {
       const clock = live.session.clocks().find((one) => one.thread.index === thread);
       if (!clock) throw new InputError('That thread is no longer in the session.');
       return work(clock, live);
@@ -68,24 +76,25 @@ export function workerCalls(workspace: Workspace) {
     closePage: (page: number) => pages.close(page),
     show: (session: SessionId, target: Target) => pages.show(session, target),
     requestText: (id: SessionId, turn: number) =>
-      sessions.use(id, ({ session }) => {
+      read(id, ({ session }) => {
         const body = session.turns[turn]?.body;
         if (!body) throw new InputError(`The request of turn ${turn + 1} was not kept.`);
         return indentJson(body.slice().toString());
       }),
 
-    findings: (id: SessionId) => sessions.use(id, (live) => avoidable(live).map((finding) => findingRow(id, finding))),
-    locate: ({ session, key }: FindingRef) => sessions.use(session, (live) => placeOf(live, key)),
+    findings: (id: SessionId) => read(id, (live) => avoidable(live).map((finding) => findingRow(id, finding))),
+    locate: ({ session, key }: FindingRef) => read(session, (live) => placeOf(live, key)),
     fixPrompt: ({ session, key }: FindingRef) =>
-      sessions.use(session, async (live) => fixPrompt(live.session, findingByKey(live, key), await placeOf(live, key))),
+      read(session, async (live) => fixPrompt(live.session, findingByKey(live, key), await placeOf(live, key))),
     findingsText: (id: SessionId) =>
-      sessions.use(id, async (live) => {
+      read(id, async (live) => {
         const findings = live.findings();
         return findingsText(live.source.title, live.session, findings, await places.search(live, findings));
       }),
 
     startCapture: (request: CaptureRequest) => capturing.start(workspace.scope, request),
     stopCapture: () => capturing.stop(),
+    quitRecorder: () => quitRecorder(),
     quoteKeepWarm: (thread: ThreadRef) => withClock(thread, (clock) => capturing.quote(clock)),
     keepWarm: (thread: ThreadRef, quotedTurn: number, plan: { repeat: boolean; capUsd: number }) =>
       withClock(thread, (clock) => {
@@ -94,9 +103,18 @@ export function workerCalls(workspace: Workspace) {
       }),
     stopKeepWarm: (thread: ThreadRef) =>
       withClock(thread, (clock, live) => capturing.stopKeepWarm(clock, live.session.turns)),
-    async doctor(options: { env: Environment; port: number | null; staleTerminals: string[] }) {
+    async doctor(
+      options: { env: Environment; port: number | null; staleTerminals: string[] },
+      leftAlone: Variables['leftAlone'],
+    ) {
       const { diagnose, doctorText } = await import('../doctor.js');
-      return doctorText(await diagnose({ ...workspace.scope, ...options }));
+      const checks = await diagnose({ ...workspace.scope, ...options });
+      // Only the editor knows of the variables that tasks and terminal profiles set.
+      const known = checks.map((check): typeof check => {
+        const reason = leftAlone.find(({ name }) => name === check.name)?.reason;
+        return reason ? { name: check.name, status: 'note', detail: `Left alone: ${reason}.` } : check;
+      });
+      return doctorText(known);
     },
     clients: () => SETUP_CLIENTS,
     setup(client: string, baseUrl?: string) {

@@ -7,7 +7,7 @@ import type { LiveSession } from '../live-session.js';
 import type { ListOptions, SessionId, SessionList, SessionRow } from './api.js';
 import { coalesce } from './coalesce.js';
 import type { Lease, OpenSessions } from './open-sessions.js';
-import { isRecording, pathsOf } from './session-id.js';
+import { pathsOf } from './session-id.js';
 
 /** A session is followed while it may have a clock running: the hour-long tier, and a little more. */
 const FOLLOW_FOR_MS = 65 * 60_000;
@@ -68,7 +68,8 @@ export class SessionCatalog extends EventEmitter<{ change: [SessionList]; record
   readonly #followed = new Map<SessionId, Lease>();
   readonly #summaries = new LRUCache<SessionId, Summary & { version: string }>({ max: 5000 });
   #options: ListOptions = { all: false, opened: [], limit: 0, visible: false };
-  #known: Set<SessionId> | undefined;
+  /** The recordings seen so far. */
+  #known: Set<string> | undefined;
   #scope: Scope | undefined;
   #watching: { key: string; stop(): void } | undefined;
 
@@ -135,8 +136,8 @@ export class SessionCatalog extends EventEmitter<{ change: [SessionList]; record
     this.entries = [...found, ...others.flat()].sort((a, b) => b.modifiedAt - a.modifiedAt);
 
     const known = this.#known;
-    this.#known = new Set([...(known ?? []), ...own.map(({ path }) => path)]);
-    const fresh = known && own.find(({ path }) => isRecording(path) && !known.has(path));
+    this.#known = new Set([...(known ?? []), ...own.flatMap(({ recordings }) => recordings)]);
+    const fresh = known && own.find(({ recordings }) => recordings.some((file) => !known.has(file)));
     this.#follow(recent(own));
     if (fresh) this.emit('recording', fresh.path);
     this.#publish();

@@ -5,4 +5,6 @@ export const pairId = (before: string, after: string): SessionId => `${before}\0
 
 export const pathsOf = (id: SessionId): [string, string?] => id.split('\0') as [string, string?];
 
+export const isPair = (id: SessionId): boolean => pathsOf(id).length > 1;
+
 export const isRecording = (id: SessionId): boolean => id.endsWith('.warmtrace');

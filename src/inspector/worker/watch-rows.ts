@@ -1,15 +1,10 @@
-import type { Clock } from '../../core/turn.js';
 import type { LiveSession } from '../live-session.js';
+import { goesOn } from '../page/rows.js';
 import type { SessionId, WatchRow } from './api.js';
 import type { Capturing } from './capturing.js';
 import { isRecording } from './session-id.js';
 
 const MOST_THREADS = 20;
-
-/** A side call is never continued, nor is a sub-agent that has given its answer. */
-function goesOn({ thread, waitsFor }: Clock): boolean {
-  return thread.kind !== 'side-call' && (thread.kind !== 'sub-agent' || waitsFor.length > 0);
-}
 
 /** The threads that ran last, in an order that holds still while they take turns. */
 export function watchRows(sessions: Map<SessionId, LiveSession>, capturing: Capturing): WatchRow[] {

@@ -15,7 +15,7 @@ import { Places } from './findings.js';
 import { OpenSessions } from './open-sessions.js';
 import { Pages } from './pages.js';
 import { SessionCatalog, type Scope } from './session-catalog.js';
-import { isRecording } from './session-id.js';
+import { isPair, isRecording } from './session-id.js';
 import { watchRows } from './watch-rows.js';
 
 /** Runs `send` only for a value that differs from the last. */
@@ -43,7 +43,11 @@ export class Workspace {
     const sendWatch = ifChanged(editor.watchChanged);
     const sendProblems = ifChanged(editor.problemsChanged);
     const updateWatch = coalesce(() => sendWatch(watchRows(sessions.loaded, this.capturing)), 200);
-    this.pages = new Pages(sessions, editor.toPage, (id, live) => this.#pageHost(id, live));
+    this.pages = new Pages(
+      sessions,
+      (page, message) => void editor.toPage(page, message),
+      (id, live) => this.#pageHost(id, live),
+    );
     this.capturing = new Capturing(editor, updateWatch);
     catalog.on('change', ifChanged(editor.sessionsChanged));
     catalog.on('recording', (id) => void editor.captured(id));
@@ -90,7 +94,9 @@ export class Workspace {
       keepWarm: recorded ? ({ thread }) => editor.keepWarm({ session, thread: thread.index }) : undefined,
       exportSession: () => editor.exportSession(session),
       listSessions: () =>
-        catalog.entries.map(({ path, title, format, modifiedAt }) => ({ path, title, format, modifiedAt })),
+        catalog.entries
+          .filter(({ path }) => !isPair(path))
+          .map(({ path, title, format, modifiedAt }) => ({ path, title, format, modifiedAt })),
       doctor: () => editor.doctor(),
     };
   }

@@ -34,7 +34,7 @@ test('two runs are compared, also in a narrow pane', async () => {
   await page.getByRole('link', { name: /fixed/ }).click();
   await eventually(text('h1')).toContain('fixed');
   await tab('Compare');
-  await page.getByLabel('Compare with').selectOption(join(folder, 'broken.warmtrace'));
+  await page.getByLabel('Compare with').selectOption({ index: 1 });
   await eventually(text('.compare-findings .badge')).toBe('gone\ngone');
   expect(await text('.compare-measures')()).toMatch(/Misses\s+4\s+→\s+0\s+−4, better/);
   expect(await text('.compare .diff-added')()).toContain('Current time: unknown');

@@ -39,7 +39,7 @@ export function Runs({ comparison, titles }: Props): JSX.Element {
       <div class="line">
         <h3>Prompt tokens by turn</h3>
         <span class="line push stat-label compare-legend">
-          <i class="compare-read" /> read <i class="compare-lost" /> paid again <i class="compare-fresh" /> new
+          <i class="compare-read" /> read <i class="compare-lost" /> paid again <i class="compare-fresh" /> new or not counted
         </span>
       </div>
       <div class="compare-pair">
@@ -61,7 +61,7 @@ export function Runs({ comparison, titles }: Props): JSX.Element {
                 aria-label={figures}
                 style={{ gridTemplateColumns: `repeat(${columns}, 1fr)` }}
               >
-                <span class="stat-label">{formatTokens(tallest)}</span>
+                <span class="stat-label">{formatTokens(tallest)} tokens</span>
                 {stretches[side].map((stretch) => (
                   <Column stretch={stretch} tallest={tallest} />
                 ))}

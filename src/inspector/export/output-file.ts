@@ -30,8 +30,8 @@ export class OutputFile {
     }
   }
 
-  readonly write = (text: string): void => {
-    writeFileSync((this.#descriptor ??= openSync(this.draft, 'wx', PRIVATE_FILE)), text);
+  readonly write = (data: string | Buffer): void => {
+    writeFileSync((this.#descriptor ??= openSync(this.draft, 'wx', PRIVATE_FILE)), data);
   };
 
   /** Returns the file's size. */

@@ -18,7 +18,7 @@ export const SINKS: Record<'har' | 'warmtrace' | 'html', (file: OutputFile, abou
   har({ write }, { title, simulated }) {
     write(harHead(title, simulated));
     return {
-      add: (exchange) => write(`${exchange.entry > 0 ? ',' : ''}\n${harEntry(exchange)}`),
+      add: (exchange) => [exchange.entry > 0 ? ',\n' : '\n', ...harEntry(exchange)].forEach(write),
       finish: () => write('\n]}}\n'),
     };
   },

@@ -1,4 +1,5 @@
 import { createHash, hash, randomBytes } from 'node:crypto';
+import { LRUCache } from 'lru-cache';
 import { LAYER_PATTERNS, SUMMARY_PHRASE, VOLATILE_PATTERNS } from '../../../core/prompts/phrases.js';
 
 /*
@@ -80,6 +81,12 @@ function noiseFor(code: number, random: number): number {
 export class TextCipher {
   readonly #key = randomBytes(32).toString('hex');
   readonly #shortLines = new Map<string, string>();
+  /** A prompt with a clock in it is a new text on every turn, made of the same lines. */
+  readonly #noises = new LRUCache<string, string>({
+    maxSize: 2 ** 22,
+    sizeCalculation: (noise) => noise.length + 64,
+    memoMethod: (line) => this.#noise(line),
+  });
 
   /** `changed` holds the lines that keep their shape. */
   constructor(private readonly changed: ReadonlySet<string>) {}
@@ -91,7 +98,7 @@ export class TextCipher {
       if (JSON_SYNTAX.test(one)) return one.replace(/\d+/g, (digits) => this.number(digits));
       if (this.changed.has(one)) return this.#shift(one, state);
       state.context = '';
-      return this.#noise(one);
+      return this.#noises.memo(one);
     };
     return mapLines(text, line, (phrase) => phrase.replace(NOT_WORDING, (part) => this.#shift(part, { context: '' })));
   }

@@ -1,17 +1,14 @@
 import type { Session } from '../../../core/analysis/session.js';
-import { Body } from '../../../core/bytes/body.js';
+import type { Body } from '../../../core/bytes/body.js';
 import type { Exchange } from '../../../core/exchange.js';
 import { firstDifference } from '../../../core/json/difference.js';
 import type { JsonNode } from '../../../core/json/tree.js';
 import type { Prompt } from '../../../core/prompts/prompt.js';
 import type { Change, Turn } from '../../../core/turn.js';
-import { JsonMask } from './json-mask.js';
-import { mapLabels, type Masker } from './masker.js';
-import { rewriteReply } from './reply-text.js';
+import type { Masker } from './masker.js';
 import type { Study } from './study.js';
 import { linesOf, TextCipher } from './text-cipher.js';
-
-const METADATA_HEADER = 'x-codex-turn-metadata';
+import { TextMask } from './text-mask.js';
 
 function stringsIn(node: JsonNode): string[] {
   return node.kind === 'string' ? [node.text!] : [...node.keys, ...node.children.flatMap(stringsIn)];
@@ -55,10 +52,12 @@ function changedLines(base: Prompt, next: Prompt, change: Change): string[] {
 /** Learns from a session's changes which of its lines must keep their shape when all text is masked. */
 export class TextStudy implements Study {
   readonly #changed = new Set<string>();
+  readonly #turns = new Map<Body, Turn>();
 
   constructor(private readonly session: Session) {}
 
   add(_: Exchange, turn: Turn | null): void {
+    if (turn?.body) this.#turns.set(turn.body, turn);
     if (!turn?.parent || turn.changes.length === 0) return;
     const [base, next] = [this.session.promptOf(turn.parent), this.session.promptOf(turn)];
     if (!base || !next) return;
@@ -68,25 +67,9 @@ export class TextStudy implements Study {
   }
 
   finish(): Masker {
-    const cipher = new TextCipher(this.#changed);
-    const json = new JsonMask(cipher);
-    return {
-      label: (text) => cipher.text(text),
-      report: () => 'All text is masked.',
-      exchange(exchange) {
-        const { request, response, requestHeaders } = exchange;
-        const metadata = requestHeaders[METADATA_HEADER];
-        return {
-          ...mapLabels(exchange, (text) => cipher.text(text)),
-          callSite: undefined,
-          requestHeaders: {
-            ...requestHeaders,
-            ...(metadata && { [METADATA_HEADER]: json.mask(metadata.replace(/[^\0-\x7f]/g, 'x')) }),
-          },
-          request: request && Body.of(Buffer.from(json.mask(request.slice().toString('latin1')), 'latin1')),
-          response: rewriteReply(response, (text) => json.mask(text)),
-        };
-      },
-    };
+    return new TextMask(new TextCipher(this.#changed), (body) => {
+      const turn = this.#turns.get(body);
+      return turn ? this.session.promptOf(turn) : null;
+    });
   }
 }

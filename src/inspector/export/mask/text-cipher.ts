@@ -13,15 +13,11 @@ import { LAYER_PATTERNS, SUMMARY_PHRASE, VOLATILE_PATTERNS } from '../../../core
  */
 
 /** Clients' fixed wording, which layers, sessions and sub-agents are told by, and the head of a data URL. */
-const PHRASES = new RegExp(
-  [
-    ...LAYER_PATTERNS.flatMap(({ start, end }) => [start, end ?? []].flat()).filter((pattern) => !pattern.test('')),
-    /^(?:Agent|Task)$|^x-anthropic-billing-header:|^data:[\w/+.;=-]{0,80},|(?<=_)session_[\da-f-]{36}$/,
-  ]
-    .map((pattern) => pattern.source)
-    .join('|'),
-  'gim',
-);
+const PHRASES = [
+  ...LAYER_PATTERNS.flatMap(({ start, end }) => [start, end ?? []].flat()).filter((pattern) => !pattern.test('')),
+  /^(?:Agent$|Task$|x-anthropic-billing-header:|data:[\w/+.;=-]{0,80},)/,
+  /_session_[\da-f-]{36}$/,
+];
 const SUMMARY_REACH = 400;
 /** What a phrase's wildcards may have matched. */
 const NOT_WORDING = /\S+(?=[\\/])|[^\0-\x7f]+/g;
@@ -39,12 +35,13 @@ const SHORT = 6;
 /** Calls `line` for each stretch that is to be masked, and `phrase` for each that the analysis must still read. */
 function mapLines(text: string, line: (text: string) => string, phrase: (text: string) => string): string {
   const lines = (part: string): string =>
-    part.replace(LINE, (whole, found?: string) => {
-      const trimmed = found?.trimEnd();
+    part.replace(LINE, (whole, stretch?: string) => {
+      const trimmed = stretch?.trimEnd();
       return trimmed ? line(trimmed) + whole.slice(trimmed.length) : whole;
     });
   const summary = SUMMARY_PHRASE.exec(text.slice(0, SUMMARY_REACH));
-  const phrases = [...text.matchAll(PHRASES), ...(summary ? [summary] : [])].sort((a, b) => a.index - b.index);
+  const found = PHRASES.flatMap((one) => (one.test(text) ? [...text.matchAll(new RegExp(one, `${one.flags}g`))] : []));
+  const phrases = [...found, ...(summary ? [summary] : [])].sort((a, b) => a.index - b.index);
   let output = '';
   for (const { 0: wording, index } of phrases) {
     if (index >= output.length) output += lines(text.slice(output.length, index)) + phrase(wording);

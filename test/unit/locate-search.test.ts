@@ -164,6 +164,11 @@ describe('tools and fields', () => {
     expect([found.match, found.places]).toEqual(['certain', ['a.ts:7', 'a.ts:2']]);
   });
 
+  test('a reorder leads to the line that lists the tools', async () => {
+    const source = "const READ = { name: 'Read' };\nconst tools = late ? [GREP, READ] : [READ, GREP];";
+    expect((await find({ 'a.ts': source }, toolClue(['Grep', 'Read'], all, true))).places[0]).toBe('a.ts:2');
+  });
+
   test('an added tool leads to its definition or its MCP server', async () => {
     expect(await find({ 'a.ts': list }, toolClue(['Edit'], all, false))).toMatchObject({
       match: 'certain',

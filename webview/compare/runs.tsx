@@ -39,7 +39,8 @@ export function Runs({ comparison, titles }: Props): JSX.Element {
       <div class="line">
         <h3>Prompt tokens by turn</h3>
         <span class="line push stat-label compare-legend">
-          <i class="compare-read" /> read <i class="compare-lost" /> paid again <i class="compare-fresh" /> new or not counted
+          <i class="compare-read" /> read <i class="compare-lost" /> paid again <i class="compare-fresh" /> new or not
+          counted
         </span>
       </div>
       <div class="compare-pair">

@@ -16,6 +16,7 @@ export function toolClue(named: readonly string[], all: readonly string[], reord
     'g',
   );
   const quoted = new RegExp(String.raw`(?<=["'\`])${name}(?=["'\`])`, 'g');
+  const listing = new RegExp(String.raw`tools\b.{0,80}?\b${name}\b.{1,40}?\b${name}\b`, 'gi');
   const servers = named.flatMap((tool) => /^mcp__(.+?)__/.exec(tool)?.[1] ?? []);
   const server = new RegExp(String.raw`(?<=["'.])${anyOf(servers)}(?=["']\s*:|\])`, 'g');
 
@@ -35,7 +36,11 @@ export function toolClue(named: readonly string[], all: readonly string[], reord
     const ordering = hitsOf(source, UNSTABLE_ORDER, CONVINCING * (1 + 2 * share), 'puts the tools in order');
     const lineAround = (offset: number): string =>
       source.slice(source.lastIndexOf('\n', offset) + 1, offset + 200).split('\n', 1)[0]!;
-    return [...hits, ...ordering.filter((hit) => /tool/i.test(lineAround(hit.start)))];
+    return [
+      ...hits,
+      ...hitsOf(source, listing, CONVINCING * (1 + share), 'lists the tools'),
+      ...ordering.filter((hit) => /tool/i.test(lineAround(hit.start))),
+    ];
   };
 }
 

@@ -15,7 +15,8 @@ const CACHE_NAME = /^"[\w/-]*cachedContents\/[\w-]+"$/;
 /** Clients put their session's ids into these strings, as JSON. */
 const HOLDS_JSON = /^(user_id|x-codex-turn-metadata)$/;
 
-const TOKEN = /"[^"\\\n]*(?:\\.[^"\\\n]*)*"?|^event: ?[\w.]+|^data:|\[DONE\]|[[\]{}]|[^\s"[\]{},:]+/gm;
+/** A string is matched lazily, since a loop over its escapes would overflow the stack on a long one. */
+const TOKEN = /".*?(?:(?<!\\)(?:\\\\)*"|$)|^event: ?[\w.]+|^data:|\[DONE\]|[[\]{}]|[^\s"[\]{},:]+/gm;
 const COLON = /\s*:/y;
 const NUMBER = /^-?\d[\d.eE+-]*$/;
 

@@ -12,7 +12,7 @@ const codec = new EventStreamCodec(
 const WRAPPED = /^(\{\s*"bytes"\s*:\s*")([^"]*)/;
 /** The fields in which the dialects stream text a few characters at a time. */
 const DELTA =
-  /"(text|thinking|partial_json|delta|content|reasoning\w*|arguments|input|refusal)":\s?"([^"\\]*(?:\\.[^"\\]*)*)"/g;
+  /"(text|thinking|partial_json|delta|content|reasoning\w*|arguments|input|refusal)":\s?"(.*?(?<!\\)(?:\\\\)*)"/g;
 
 /** A frame begins with its length, whose first byte is zero. No text does. */
 const isFramed = (reply: Buffer): boolean => reply[0] === 0;

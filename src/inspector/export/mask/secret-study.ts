@@ -70,8 +70,11 @@ export class SecretStudy implements Study {
   }
 
   #queue(latin1: string): void {
-    this.#batch.push(latin1);
-    if ((this.#batchLength += latin1.length) > BATCH_CHARACTERS) this.#flush();
+    for (let start = 0; start < latin1.length; start += BATCH_CHARACTERS) {
+      const part = latin1.slice(start, start + BATCH_CHARACTERS + LONGEST_SECRET);
+      this.#batch.push(part);
+      if ((this.#batchLength += part.length) > BATCH_CHARACTERS) this.#flush();
+    }
   }
 
   #flush(): void {
@@ -85,8 +88,8 @@ export class SecretStudy implements Study {
     const source = { content, filePath: 'prompt.txt', ext: '.txt', contentType: 'text' } as const;
     const { messages } = await lintSource({ source, options: { config, noPhysicFilePath: true } });
     // The AWS rule's range begins at the key's name, so the value that a rule reports is preferred.
-    const found = messages.map(
-      ({ data, range }) => (data as { KEY?: string } | undefined)?.KEY ?? content.slice(...range),
+    const found = messages.map(({ data, range }) =>
+      data && 'KEY' in data ? String(data.KEY) : content.slice(...range),
     );
     // A copy, since a slice would keep its whole batch alive.
     for (const secret of [...found, ...(content.match(PROVIDER_KEY) ?? [])])

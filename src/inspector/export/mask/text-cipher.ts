@@ -22,7 +22,7 @@ const SUMMARY_REACH = 400;
 /** What a phrase's wildcards may have matched. */
 const NOT_WORDING = /\S+(?=[\\/])|[^\0-\x7f]+/g;
 /** Quotes and spelled line breaks end a line too, so JSON inside a string keeps its structure. */
-const LINE = /\\[nrt]|([^\s"](?:(?!\\[nrt])[^\n"])*)/g;
+const LINE = /\\[nrt]|([^\s"][^\n"]*?)(?=\\[nrt]|[\n"]|$)/g;
 const JSON_SYNTAX = /^(?:[\s[\]{},:.\d-]|true|false|null)*[[\]{},:]$/;
 const { timestamp, date, id, counter } = VOLATILE_PATTERNS;
 const PIECE = new RegExp(`(${timestamp.source}|${date.source})|(${id.source}|${counter.source})|[^]`, 'g');

@@ -1,7 +1,8 @@
-import { isAbsolute, relative, resolve, sep } from 'node:path';
+import { relative, resolve, sep } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import type { CallSite } from '../../core/exchange.js';
 import { formatCount, shorten } from '../../core/format.js';
+import { isInside } from '../../sources/same-run.js';
 import { CONVINCING, type Clue, type Hit } from './clue.js';
 import { readSource, workspaceFiles } from './workspace-files.js';
 
@@ -119,10 +120,8 @@ function sameLine(a: Candidate, b: Candidate): boolean {
 }
 
 function withinRoots(file: string, roots: readonly string[]): string | undefined {
-  return roots
-    .map((root) => relative(root, file))
-    .find((path) => !isAbsolute(path) && path.split(sep)[0] !== '..')
-    ?.replaceAll(sep, '/');
+  const root = roots.find((one) => isInside(file, one));
+  return root && relative(root, file).replaceAll(sep, '/');
 }
 
 /** A recording may come from anyone, so the file that it names is read only inside the workspace. */

@@ -1,4 +1,4 @@
-import { existsSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { build, context } from 'esbuild';
 
 const watch = process.argv.includes('--watch');
@@ -38,9 +38,6 @@ const bundles = [
     loader: { '.svg': 'text' },
   },
 ];
-for (const bundle of bundles) {
-  bundle.entryPoints = Object.fromEntries(Object.entries(bundle.entryPoints).filter(([, file]) => existsSync(file)));
-}
 
 rmSync('dist', { recursive: true, force: true });
 if (watch) {

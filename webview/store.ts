@@ -57,6 +57,9 @@ interface State extends Choices {
 /** A session whose newest turn is younger than this counts as running. */
 export const LIVE_MS = 120_000;
 
+/** A difference between the two clocks below this is taken for the time that a message took. */
+const LATENCY_MS = 3000;
+
 const DEFAULTS: Choices = {
   selected: null,
   pinned: false,
@@ -215,7 +218,8 @@ function receive({ from, rows: added, more, threads: named, summary }: Update): 
   const rows = added.length > 0 || from < state.rows.length ? state.rows.slice(0, from).concat(added) : state.rows;
   const threads = named.length > 0 ? [...state.threads] : state.threads;
   for (const thread of named) threads[thread.index] = thread;
-  remember({ rows, threads, summary, skew: summary.now === null ? 0 : summary.now - Date.now() });
+  const skew = (summary.now ?? Date.now()) - Date.now();
+  remember({ rows, threads, summary, skew: Math.abs(skew) > LATENCY_MS ? skew : 0 });
 
   if (state.loaded && added.length > 0) followNewTurns(added);
   if (!state.loaded && !more && summary.status.state !== 'reading') {

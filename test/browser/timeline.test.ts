@@ -1,6 +1,8 @@
 import { appendFileSync, copyFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
+import { RecordingWriter } from '../../src/recording/writer.js';
+import { prose } from '../support/loop.js';
 import { scriptedSession, stamped, writeStory } from '../support/scripted-session.js';
 import { eventually, scratchRecording, useChromium } from './inspector.js';
 
@@ -138,6 +140,33 @@ test('a countdown says when the prefix is breaking anyway', async () => {
   for (const second of [1, 2, 3]) next({ edit: stamped(`2027-01-02T09:00:0${second}Z`), read: 0 });
   const { text } = await inspect(file);
   await eventually(text('.countdown')).toContain('breaking anyway');
+});
+
+test('a countdown claims no more than the provider promises', async () => {
+  const shown = async (url: string, model: string) => {
+    const file = scratchRecording();
+    const usage = { prompt_tokens: 5000, completion_tokens: 9, prompt_tokens_details: { cached_tokens: 0 } };
+    const [startedAt, messages] = [Date.now(), [{ role: 'user', content: prose(20_000, 1) }]];
+    new RecordingWriter(file).append({
+      method: 'POST',
+      url,
+      requestHeaders: {},
+      request: Buffer.from(JSON.stringify({ model, messages })),
+      status: 200,
+      responseHeaders: {},
+      response: Buffer.from(JSON.stringify({ model, choices: [], usage })),
+      startedAt,
+      firstByteAt: startedAt,
+      endedAt: startedAt,
+    });
+    return (await inspect(file)).text('header');
+  };
+  await eventually(await shown('https://api.openai.com/v1/chat/completions', 'gpt-4.1')).toMatch(
+    /≥ \d+:\d\d[^]*may last longer/,
+  );
+  await eventually(await shown('https://api.deepseek.com/chat/completions', 'unheard-of')).toMatch(
+    /1 turn with no known price[^]*no lifetime promised/,
+  );
 });
 
 test('a file that is replaced is read anew', async () => {

@@ -19,7 +19,13 @@ function Card({ finding, share }: { finding: FindingRow; share: number }): JSX.E
     <button
       class={`card finding ${deliberate ? 'deliberate' : ''}`}
       aria-current={at >= 0}
-      title={`${title}\n${detail}`}
+      title={[
+        title,
+        detail,
+        !deliberate && savesUsd !== null && `Fixing it saves ${formatUsd(savesUsd)} in a simulated replay`,
+      ]
+        .filter(Boolean)
+        .join('\n')}
       onClick={open}
     >
       <span class="finding-title">

@@ -141,7 +141,7 @@ export function Header({ summary }: { summary: Summary }): JSX.Element {
           <h1 class="clip" title={summary.title}>
             {printable(summary.title)}
           </h1>
-          <span class="muted clip" title={[model, ...others].join(', ')}>
+          <span class="muted clip about" title={[model, ...others].join(', ')}>
             {about.filter(Boolean).join(' · ')}
           </span>
           <Marks summary={summary} />

@@ -4,18 +4,21 @@ import { formatBytes, plural, printable } from '../../src/core/format.js';
 import type { Summary } from '../../src/inspector/protocol.js';
 import { Button, IconButton } from '../kit/controls.js';
 import { Note } from '../kit/note.js';
+import { useTime } from '../kit/use-time.js';
 import { attempt, host, state } from '../store.js';
 
-/** A file this small is read before a bar could be seen. */
-const SLOW_BYTES = 4e6;
+/** A read that ends sooner shows no bar, which would only flicker. */
+const SLOW_MS = 400;
 
 export function Notices({ summary: { status, notices } }: { summary: Summary }): JSX.Element {
   const turns = state.rows.length;
+  const [slowAt] = useState(Date.now() + SLOW_MS);
+  const slow = useTime(SLOW_MS, slowAt) >= slowAt;
   // By their number, since the counts inside them grow while a session runs.
   const [dismissed, setDismissed] = useState(0);
   return (
     <div class="notices">
-      {status.state === 'reading' && status.totalBytes > SLOW_BYTES && (
+      {status.state === 'reading' && slow && (
         <div class="line">
           <progress aria-label="Reading" max={status.totalBytes} value={status.bytesRead} />
           <span class="muted num">

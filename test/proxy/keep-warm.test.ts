@@ -42,7 +42,7 @@ async function warmThread(headers = KEY, requests = TURNS) {
   const user = await editorUser(handler);
   const { port, close } = await startUpstream();
   await close();
-  void serveRecorder(port, buildOf(RECORDER));
+  await new Promise((listening) => serveRecorder(port, buildOf(RECORDER), listening));
   const capture = await user.openWindow({ port });
   vi.useFakeTimers({ toFake: ['Date', 'setTimeout', 'clearTimeout'] });
   const turn = (index) => send(messagesUrl(capture), JSON.stringify(requests[index]), { headers });

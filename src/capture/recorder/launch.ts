@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { createHash } from 'node:crypto';
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
@@ -44,20 +45,16 @@ function candidatePorts(): number[] {
 async function launchOn(port: number, script: string): Promise<WebSocket | null> {
   const inherited = Object.entries(process.env).filter(([name]) => INHERITED.test(name));
   const env = { ...Object.fromEntries(inherited), ELECTRON_RUN_AS_NODE: '1', WARMTRACE_HOME: stateDir() };
-  const options = { env, cwd: stateDir(), detached: true, stdio: 'ignore', windowsHide: true } as const;
-  const child = spawn(process.execPath, [SMALL_HEAP, script, String(port)], options);
-  let ended = false;
-  const end = (): boolean => (ended = true);
-  child.on('exit', end).on('error', end).unref();
-  for (const deadline = Date.now() + START_MS; Date.now() < deadline; await setTimeout(10)) {
-    // One more look after it has ended, since the winner of a race may be listening.
-    const last = ended;
-    const found = await dialControl(port);
-    if (typeof found !== 'string') return found;
-    if (last) return null;
-  }
-  child.kill();
-  return null;
+  const options = { env, cwd: stateDir(), detached: true, windowsHide: true };
+  const child = spawn(process.execPath, [SMALL_HEAP, script, String(port)], {
+    ...options,
+    stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
+  });
+  // It disconnects once it listens, or has lost the port to another window's recorder.
+  await once(child, 'disconnect', { signal: AbortSignal.timeout(START_MS) }).catch(() => child.kill());
+  child.unref();
+  const found = await dialControl(port);
+  return typeof found === 'string' ? null : found;
 }
 
 /** Finds this user's recorder, or starts `script` as one. Whatever is returned has proved that it is ours. */

@@ -21,7 +21,7 @@ interface LiveRoute {
 const IDLE_MS = 65 * 60_000;
 
 /** Serves until it is told to quit. It never decides that itself: any terminal may still hold its address. */
-export async function serveRecorder(port: number, build: string): Promise<void> {
+export async function serveRecorder(port: number, build: string, onListening: () => void): Promise<void> {
   const routes = new Map<string, LiveRoute>();
   const filesByPlace = new Map<string, SessionFiles>();
   const editors = new Set<EditorCalls>();
@@ -108,6 +108,7 @@ export async function serveRecorder(port: number, build: string): Promise<void> 
   }
 
   const server = await serveProxy(port, { targetOf, intercept: (request) => acceptControl(request, welcome) });
+  onListening();
   process.once('SIGTERM', stop);
   await stopped;
   process.off('SIGTERM', stop);

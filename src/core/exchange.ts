@@ -47,6 +47,8 @@ export interface Logged {
   /** A call beside the conversation, such as a title. */
   sideCall?: boolean;
   toolCalls?: ToolCall[];
+  /** The request is given without its cache markers. */
+  markersUnknown?: boolean;
 }
 
 /** A line of the user's code. Lines and columns count from 1. */
@@ -91,5 +93,7 @@ export interface Exchange {
   callSite?: CallSite;
   /** Sent by Keep Warm, not by the agent. */
   keepWarm?: boolean;
+  /** The user chose to compare it with the turn before, whatever the two hold. */
+  followsPrevious?: boolean;
   logged?: Logged;
 }

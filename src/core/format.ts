@@ -19,7 +19,7 @@ export function formatUsd(usd: number | null): string {
   if (usd < 0) return `−${formatUsd(-usd)}`;
   if (usd === 0) return '$0';
   if (usd < 0.0005) return '<$0.001';
-  return usd >= 1000 ? `$${grouped(usd, 0)}` : `$${usd.toFixed(usd < 0.1 ? 3 : 2)}`;
+  return usd >= 1000 ? `$${grouped(usd, 0)}` : `$${usd.toFixed(usd < 0.0995 ? 3 : 2)}`;
 }
 
 /** Never rounds up to 100%, which would claim that nothing was paid for. */
@@ -52,7 +52,8 @@ export function formatCountdown(ms: number): string {
 export function formatBytes(bytes: number): string {
   if (bytes < 1e3) return `${bytes} B`;
   if (bytes < 1e6) return `${(bytes / 1e3).toFixed(1)} kB`;
-  return bytes < 1e9 ? `${(bytes / 1e6).toFixed(1)} MB` : `${(bytes / 1e9).toFixed(2)} GB`;
+  if (bytes < 1e9) return `${(bytes / 1e6).toFixed(1)} MB`;
+  return bytes < 1e12 ? `${(bytes / 1e9).toFixed(2)} GB` : `${(bytes / 1e12).toFixed(2)} TB`;
 }
 
 export function plural(count: number, one: string, many = `${one}s`): string {

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { inputUsdOf } from '../../core/cache/prices.js';
+import { inputUsdOf } from '../../core/cache/rates.js';
 import { readReply } from '../../core/dialects/index.js';
 import { dialectOfPath } from '../../core/dialects/endpoints.js';
 import { shorten } from '../../core/format.js';

@@ -70,7 +70,16 @@ function* turnLines(turns: readonly Turn[], all: boolean): Generator<string> {
   }
 }
 
-export function* findingLines({ title, turns, savesUsd, deliberate, worst, change, cause, fix }: Finding): Generator<string> {
+export function* findingLines({
+  title,
+  turns,
+  savesUsd,
+  deliberate,
+  worst,
+  change,
+  cause,
+  fix,
+}: Finding): Generator<string> {
   const worth =
     savesUsd === null
       ? 'price unknown'
@@ -98,7 +107,10 @@ export function* sessionText(session: Session, source: Source, all = false): Gen
   const models = [...new Set(turns.map(({ model }) => model))].join(', ');
   yield `${styled('bold', printable(source.title))} · ${source.format} · ${[printable(shorten(models, 80)), plural(totals.turns, 'turn')].filter(Boolean).join(' · ')}`;
   for (const notice of source.notices) yield styled('yellow', printable(notice));
-  if (turns.length === 0) return yield 'It holds no model request.';
+  if (turns.length === 0) {
+    yield 'It holds no model request.';
+    return;
+  }
   if (source.simulated) yield styled('yellow', 'The provider is simulated: its counters come from the cache model.');
 
   const tokens = [totals.read, totals.write, totals.prompt - totals.read - totals.write].map(formatTokens);

@@ -1,5 +1,5 @@
 import type { Footprint, Link } from '../cache/prefix-cache.js';
-import type { Rates } from '../cache/prices.js';
+import type { Rates } from '../cache/rates.js';
 import type { PromptContext } from '../prompts/read-prompt.js';
 import type { Turn } from '../turn.js';
 import type { Identity } from './identity.js';
@@ -18,6 +18,8 @@ export interface Shape {
   /** Just in front of the first tool result, or the end. */
   beforeResults: Landmark;
   end: Landmark;
+  /** How many blocks another conversation begins with too. */
+  commonOpening: number;
   /** Hash of its last block. */
   lastHash: number | undefined;
   /** Reported tokens for each estimated one. */

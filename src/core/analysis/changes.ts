@@ -73,6 +73,8 @@ export function findSuspects(base: Prompt, next: Prompt): Change[] {
 
 /** Every difference that breaks the prefix, in cache order. `atToken` is an unscaled estimate. */
 export function findChanges(base: Prompt, next: Prompt): Change[] {
+  // Codex opens a connection with an empty request, which holds no prefix to break.
+  if (base.blocks.length === 0) return [];
   // Another vendor's API spells everything otherwise, which is no news.
   if (base.spelling !== next.spelling && base.facts.model !== next.facts.model) {
     return [paramChange(base, next, 'model', 'tools')];

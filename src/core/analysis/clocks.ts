@@ -1,5 +1,5 @@
 import type { Entry } from '../cache/prefix-cache.js';
-import { writeRate } from '../cache/prices.js';
+import { writeRate } from '../cache/rates.js';
 import type { Clock } from '../turn.js';
 import type { AnalysedTurn } from './analysed-turn.js';
 import type { ExplicitCache } from './explicit-caches.js';

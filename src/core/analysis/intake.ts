@@ -11,23 +11,17 @@ import type { Turn } from '../turn.js';
 import { identityOf, type Identity } from './identity.js';
 import type { Lineage } from './lineage.js';
 import { outcomeOf, outerParams } from './observe.js';
-import type { Vendor, Vendors } from './vendors.js';
+import type { Billable, Vendors } from './vendors.js';
 
 /** An exchange, read but not yet set beside any other. */
-export interface Observation extends Pick<Turn, 'outcome' | 'problem'> {
-  exchange: Exchange;
+export interface Observation extends Billable, Pick<Turn, 'outcome' | 'problem'> {
   dialect: DialectId;
-  host: string;
-  model: string;
-  vendor: Vendor;
   identity: Identity;
   body: Body | null;
   prompt: Prompt | null;
   context: PromptContext | null;
-  reply: Reply;
-  /** The counters for this prompt, where they can be trusted, and all that is billed. */
+  /** The counters for this prompt, where they can be trusted. */
   usage: Usage | null;
-  billed: Usage | null;
 }
 
 /** Reads exchanges with one session's settings and earlier prompts. */
@@ -51,8 +45,15 @@ export class Intake {
     const host = hostOf(exchange.url);
     const engine = exchange.responseHeaders['server'] === 'llama.cpp' ? 'llama.cpp' : reply.engine;
     const body = exchange.request?.length ? prompts.compact(exchange.request) : null;
-    const context =
-      body && this.#contextOf(exchange.url, dialect, outerParams(exchange, host, reply), reply.model, host, engine);
+    const context = body && {
+      dialect: DIALECTS[dialect],
+      url: exchange.url,
+      params: outerParams(exchange, host, reply),
+      model: reply.model,
+      markersUnknown: exchange.logged?.markersUnknown ?? false,
+      rulesFor: this.#rulesAt(host, engine),
+      layerPatterns: this.#layerPatterns,
+    };
     let prompt = null;
     let unreadable = null;
     try {
@@ -89,15 +90,7 @@ export class Intake {
   }
 
   /** Apart from `observe`, so that the closure which each turn keeps does not hold on to its whole exchange. */
-  #contextOf(
-    url: string,
-    dialect: DialectId,
-    params: PromptContext['params'],
-    model: string | undefined,
-    host: string,
-    engine: Reply['engine'],
-  ): PromptContext {
-    const rulesFor: PromptContext['rulesFor'] = (named) => this.vendors.vendorOf(host, named, engine).rules;
-    return { dialect: DIALECTS[dialect], url, params, model, rulesFor, layerPatterns: this.#layerPatterns };
+  #rulesAt(host: string, engine: Reply['engine']): PromptContext['rulesFor'] {
+    return (model) => this.vendors.vendorOf(host, model, engine).rules;
   }
 }

@@ -20,7 +20,7 @@ export function dialectOf({ logged, url, method, request, status }: Exchange): D
   const byPath = dialectOfPath(url);
   if (byPath ?? (!hasBody || NO_TURN.test(url) || request.length > MAX_BODY_BYTES)) return byPath;
   try {
-    const root = parseTree(request!.slice());
+    const root = parseTree(request.slice());
     return (root.get('model') ?? root.get('modelId') ?? url === '') ? dialectOfBody(root) : null;
   } catch {
     return null;

@@ -1,5 +1,5 @@
 import { PrefixCache, type Footprint, type Hit, type Link } from '../cache/prefix-cache.js';
-import { inputUsdOf, type Rates } from '../cache/prices.js';
+import { inputUsdOf, type Rates } from '../cache/rates.js';
 import type { Usage } from '../exchange.js';
 import type { Cause, Change } from '../turn.js';
 import type { AnalysedTurn } from './analysed-turn.js';

@@ -1,28 +1,28 @@
-import { PrefixCache } from '../cache/prefix-cache.js';
-import { lostUsdOf } from '../cache/prices.js';
+import { PrefixCache, type Hit } from '../cache/prefix-cache.js';
 import type { Exchange, Usage } from '../exchange.js';
 import type { Prompt } from '../prompts/prompt.js';
 import type { Settings } from '../settings.js';
-import type { Clock, Finding, Thread, Totals, Turn } from '../turn.js';
+import type { Change, Clock, Finding, Thread, Totals, Turn } from '../turn.js';
 import type { AnalysedTurn } from './analysed-turn.js';
 import { findSuspects } from './changes.js';
 import { clockOf } from './clocks.js';
 import { EngineMemory } from './engine-memory.js';
 import { ExplicitCaches } from './explicit-caches.js';
 import { Findings } from './findings.js';
+import type { Forecast } from './forecast.js';
 import { Intake, type Observation } from './intake.js';
 import { Lineage } from './lineage.js';
-import { forecast, forecastLogged, type Forecast } from './measure.js';
+import { forecastLogged } from './logged-forecast.js';
+import { makeTurn, type Diagnosis } from './make-turn.js';
 import { dialectOf, replyOf } from './observe.js';
+import { PromptForecast } from './prompt-forecast.js';
 import { PromptStore } from './prompt-store.js';
 import { Threads } from './threads.js';
 import { addToTotals, NO_TOTALS } from './totals.js';
 import { loggedChanges, strippedThinking } from './unseen-changes.js';
 import { Vendors } from './vendors.js';
 import { judge, leftBy, type Judgement } from './verdict.js';
-import { warningsOf } from './warnings.js';
 
-const NONE: readonly never[] = [];
 const UNKNOWN: Judgement = { verdict: 'unknown', cause: null, culprit: null, reusable: 0 };
 
 /** Takes the exchanges of one agent run as they come, and diagnoses each against those before it. */
@@ -56,15 +56,14 @@ export class Session {
     if (this.#explicitCaches.take(exchange) || !dialect) return null;
     const reply = replyOf(exchange, dialect);
     if ((this.#lineage.named(reply.id)?.file ?? exchange.file) !== exchange.file) return null;
-    return this.#accept(this.#intake.observe(exchange, dialect, reply), () => undefined);
+    return this.#accept(this.#intake.observe(exchange, dialect, reply), false);
   }
 
   /** Adds a request that has no reply, with the counters that the cache model gives it. For the stand-in provider. */
   answer(exchange: Exchange, replyId: string): AnalysedTurn | null {
     const dialect = dialectOf(exchange);
     if (!dialect) return null;
-    const seen = this.#intake.observe(exchange, dialect, { id: replyId, toolCalls: [] });
-    return this.#accept(seen, ({ footprint, hit }) => this.#cache.quote(footprint, hit));
+    return this.#accept(this.#intake.observe(exchange, dialect, { id: replyId, toolCalls: [] }), true);
   }
 
   /** Ranked by what fixing each would save. */
@@ -85,142 +84,63 @@ export class Session {
     return this.#prompts.promptOf(this.turns[turn.index]!);
   }
 
-  #forecast({ exchange, prompt, vendor, model }: Observation, parent: AnalysedTurn | null): Forecast {
+  #parentOf({ exchange, prompt, identity, outcome }: Observation): AnalysedTurn | null {
+    if (outcome === 'unreadable') return null;
+    const previous = exchange.followsPrevious ? this.turns.at(-1) : undefined;
+    return previous?.shape ? previous : this.#lineage.parentOf(prompt, identity, exchange.startedAt);
+  }
+
+  #forecast({ exchange, prompt, context, vendor, model }: Observation, parent: AnalysedTurn | null): Forecast {
     const { startedAt, firstByteAt } = exchange;
     // A log's times are too coarse to show a race.
     const timing = { startedAt, availableAt: exchange.logged ? -Infinity : (firstByteAt ?? startedAt) };
-    if (prompt) return forecast(prompt, parent, timing, this.#cache, this.#prompts);
+    if (prompt) return new PromptForecast(prompt, context!, parent, timing, this.#cache, this.#prompts);
     return forecastLogged(vendor.rules, parent, loggedChanges(exchange, model, parent), timing, this.#cache);
   }
 
-  #accept(seen: Observation, simulate: (expected: Forecast) => Usage | undefined): AnalysedTurn {
-    const { exchange, prompt, reply, identity, outcome, vendor } = seen;
-    const { startedAt } = exchange;
-    const index = this.turns.length;
-    const parent = outcome === 'unreadable' ? null : this.#lineage.parentOf(prompt, identity, startedAt);
-    const expected = this.#forecast(seen, parent);
-    const usage = simulate(expected) ?? seen.usage;
+  #diagnose(seen: Observation, parent: AnalysedTurn | null, expected: Forecast, usage: Usage | null): Diagnosis {
+    const { exchange, prompt, reply } = seen;
     const measured = expected.settle(usage, (usage ?? reply.usage)?.prompt);
-    const { footprint, shape } = measured;
-
     const explicitCache = prompt?.params.cachedContent?.shown ?? null;
     const explicit = this.#explicitCaches.get(explicitCache ?? undefined);
     const expiresAt = explicit?.expiresAt ?? (parent && this.#cache.entriesOf(parent.index).at(-1)?.expiresAt) ?? NaN;
-    const expiredForMs = startedAt > expiresAt ? startedAt - expiresAt : null;
+    const expiredForMs = exchange.startedAt > expiresAt ? exchange.startedAt - expiresAt : null;
     const serverEdit = reply.serverEdit ?? (prompt && strippedThinking(prompt, parent));
-    const evicted = outcome !== 'error' && this.#engines.evicted(this.settings.gateways?.[seen.host], index, footprint);
-    const suspects = (): ReturnType<typeof findSuspects> =>
-      prompt && parent?.shape ? findSuspects(this.#prompts.promptOf(parent)!, prompt) : [];
-    const { verdict, cause, culprit, reusable } = usage
-      ? judge({
-          ...measured,
-          usage,
-          parent,
-          purpose: identity.purpose,
-          cache: this.#cache,
-          expiredForMs,
-          serverEdit,
-          evicted,
-          suspects,
-        })
+    const gateway = this.settings.gateways?.[seen.host];
+    const evicted = seen.outcome !== 'error' && this.#engines.evicted(gateway, this.turns.length, measured.footprint);
+    const suspects = (): Change[] => (prompt && parent?.shape ? findSuspects(this.promptOf(parent)!, prompt) : []);
+    const { purpose } = seen.identity;
+    const judgement = usage
+      ? judge({ measured, usage, parent, purpose, cache: this.#cache, expiredForMs, serverEdit, evicted, suspects })
       : UNKNOWN;
-    const changes = culprit && !measured.changes.includes(culprit) ? [culprit, ...measured.changes] : measured.changes;
+    const modelled = (prompt ?? parent) ? expected.hit.tokens : null;
+    const predictedRead = explicitCache === null ? modelled : (explicit?.tokens ?? parent?.left ?? null);
+    const left = leftBy(measured.footprint, usage, explicitCache !== null);
+    return { usage, measured, judgement, predictedRead, expiredForMs, serverEdit, explicitCache, left };
+  }
 
-    const left = leftBy(footprint, usage, explicitCache !== null);
-    // The cache holds what the counters say, whatever the request asked for.
-    const written = footprint.points.filter(({ tokens }) => (usage ? tokens <= left : outcome === 'complete'));
-    const read = usage?.read ?? expected.hit.tokens;
-    this.#cache.store(
-      { ...footprint, points: written },
-      { tokens: read, entry: expected.hit.tokens <= read ? expected.hit.entry : null },
-    );
+  /** The cache holds what the counters say, whatever the request asked for. */
+  #store({ usage, left, footprint, outcome }: AnalysedTurn, { tokens: predicted, entry }: Hit): void {
+    const points = footprint.points.filter(({ tokens }) => (usage ? tokens <= left : outcome === 'complete'));
+    const read = usage?.read ?? predicted;
+    const written = points.length === footprint.points.length ? footprint : { ...footprint, points };
+    this.#cache.store(written, { tokens: read, entry: predicted <= read ? entry : null });
+  }
 
-    const { rates, inputUsd, costUsd } = this.#vendors.bill(
-      vendor,
-      seen.host,
-      seen.model,
-      startedAt,
-      reply,
-      seen.billed,
-      footprint.tokens,
-    );
-    const resent = Math.min(
-      reusable,
-      footprint.tokens,
-      culprit && shape ? (measured.unbrokenLink?.tokens ?? Infinity) : Infinity,
-    );
-    const lostTokens = verdict === 'miss' ? Math.max(0, resent - read) : 0;
-    const prewarm = Boolean(exchange.keepWarm ?? prompt?.facts.prewarm);
+  #accept(seen: Observation, simulated: boolean): AnalysedTurn {
+    const { prompt, outcome } = seen;
+    const parent = this.#parentOf(seen);
+    const expected = this.#forecast(seen, parent);
+    const usage = simulated ? this.#cache.quote(expected.footprint, expected.hit) : seen.usage;
+    const diagnosis = this.#diagnose(seen, parent, expected, usage);
     const failed = this.#failed;
-    const retry = failed !== null && failed.parent === parent && failed.shape?.lastHash === shape?.lastHash;
-    const turn: AnalysedTurn = {
-      index,
-      file: exchange.file,
-      entry: exchange.entry,
-      url: exchange.url,
-      dialect: seen.dialect,
-      provider: vendor.provider,
-      model: seen.model,
-      body: seen.body,
-      fidelity: !seen.body ? 'none' : exchange.rebuilt ? 'rebuilt' : 'exact',
-      parent,
-      thread: this.#threads.threadFor(parent, identity, prompt, retry),
-      outcome,
-      problem: seen.problem,
-      retry,
-      prewarm,
-      replyId: reply.id ?? null,
-      callSite: exchange.callSite ?? null,
-      startedAt,
-      firstByteAt: exchange.firstByteAt,
-      endedAt: exchange.endedAt,
-      gapMs:
-        parent && !Number.isNaN(startedAt - parent.startedAt)
-          ? Math.max(0, startedAt - (parent.endedAt ?? parent.startedAt))
-          : null,
-      expiredForMs,
-      usage,
-      rawUsage: reply.rawUsage ?? null,
-      diagnosis: reply.diagnosis ?? null,
-      toolCalls: prewarm && parent ? parent.toolCalls : (exchange.logged?.toolCalls ?? reply.toolCalls),
-      tokens: footprint.tokens,
-      layers: measured.layers,
-      breakpoints: prompt && vendor.rules.writes !== 'prefix' ? footprint.points : NONE,
-      predictedRead:
-        explicitCache !== null
-          ? (explicit?.tokens ?? parent?.left ?? null)
-          : (prompt ?? parent)
-            ? expected.hit.tokens
-            : null,
-      reusable,
-      verdict,
-      cause,
-      changes: changes.length > 0 ? changes : NONE,
-      change: culprit ?? changes[0] ?? null,
-      warnings: prompt ? warningsOf(prompt, footprint, measured.layers, parent, usage) : NONE,
-      lostTokens,
-      costUsd,
-      inputUsd,
-      lostUsd: rates && usage ? lostUsdOf(lostTokens, usage, rates) : null,
-      identity,
-      shape: shape && { ...shape, context: seen.context! },
-      footprint,
-      unbrokenLink: measured.unbrokenLink,
-      left,
-      summed: reply.summed === true && !reply.lastRound,
-      rates,
-      callIds:
-        prewarm && parent
-          ? parent.callIds
-          : reply.toolCalls.length > 0
-            ? reply.toolCalls.flatMap(({ id }) => id ?? [])
-            : NONE,
-      output: reply.output?.length ? Buffer.from(JSON.stringify(reply.output)) : null,
-      continues: this.#lineage.named(prompt?.facts.continues) ?? null,
-      serverEdit,
-      explicitCache,
-    };
+    const retry = failed?.parent === parent && failed.shape?.lastHash === diagnosis.measured.shape?.lastHash;
+    const thread = this.#threads.threadFor(parent, seen.identity, prompt, retry);
+    const continues = this.#lineage.named(prompt?.facts.continues) ?? null;
+    const bill = this.#vendors.bill(seen, diagnosis.measured.footprint.tokens);
+    const turn = makeTurn(seen, { index: this.turns.length, parent, continues, thread, retry }, diagnosis, bill);
 
+    this.#store(turn, expected.hit);
     this.turns.push(turn);
     this.#prompts.register(turn);
     this.#threads.add(turn);

@@ -1,9 +1,10 @@
-import { inputUsdOf, priceOf, scaled, type Price, type Rates } from '../cache/prices.js';
+import { priceOf, type Price } from '../cache/prices.js';
 import { providerOf } from '../cache/provider.js';
+import { inputUsdOf, scaled, type Rates } from '../cache/rates.js';
 import { rulesOf, type CacheRules } from '../cache/rules.js';
 import type { Reply } from '../dialects/dialect.js';
 import { HOUR } from '../dialects/shared.js';
-import type { Usage } from '../exchange.js';
+import type { Exchange, Usage } from '../exchange.js';
 import type { ProviderId, Settings } from '../settings.js';
 
 export interface Vendor {
@@ -11,6 +12,16 @@ export interface Vendor {
   rules: CacheRules;
   /** By the hour, since prices have dates and some have peak times. */
   prices: Map<number, Price | null>;
+}
+
+export interface Billable {
+  exchange: Exchange;
+  host: string;
+  model: string;
+  vendor: Vendor;
+  reply: Reply;
+  /** All that the reply counts, which for server-side tools is more than the prompt. */
+  billed: Usage | null;
 }
 
 export interface Bill {
@@ -35,16 +46,8 @@ export class Vendors {
     return vendor;
   }
 
-  /** `usage` is all that the reply counts, which for server-side tools is more than the prompt. */
-  bill(
-    vendor: Vendor,
-    host: string,
-    model: string,
-    at: number,
-    reply: Reply,
-    usage: Usage | null,
-    tokens: number,
-  ): Bill {
+  bill({ vendor, host, model, exchange, reply, billed: usage }: Billable, tokens: number): Bill {
+    const at = exchange.startedAt;
     const hour = Math.floor(at / HOUR);
     if (!vendor.prices.has(hour)) {
       // An Azure deployment or a router's alias need not name the model, but the reply does.

@@ -2,10 +2,11 @@ import type { Footprint, PrefixCache } from '../cache/prefix-cache.js';
 import type { Usage } from '../exchange.js';
 import type { Cause, Change, Verdict } from '../turn.js';
 import type { AnalysedTurn } from './analysed-turn.js';
+import type { Measured } from './forecast.js';
 import type { Identity } from './identity.js';
-import type { Measured } from './measure.js';
 
-export interface Case extends Measured {
+export interface Case {
+  measured: Measured;
   usage: Usage;
   parent: AnalysedTurn | null;
   purpose: Identity['purpose'];
@@ -30,6 +31,8 @@ export interface Judgement {
 const ESTIMATE_MARGIN = 1.25;
 /** An engine reads a token or two of any prompt, which is no hit. */
 const TRIVIAL_READ = 16;
+/** At most this many of the provider's own tokens follow the last block. */
+const CLOSING_TOKENS = 16;
 
 /** What a turn leaves for its child. */
 export function leftBy({ rules, tokens, points }: Footprint, usage: Usage | null, explicitCache: boolean): number {
@@ -37,14 +40,15 @@ export function leftBy({ rules, tokens, points }: Footprint, usage: Usage | null
   if (explicitCache) return usage.read;
   if (rules.writes === 'prefix') return tokens >= rules.minimumTokens || usage.read > 0 ? tokens : 0;
   if (usage.write || (usage.write === 0 && rules.writes === 'markers')) return usage.read + usage.write;
-  const marked =
-    usage.write === null && rules.writes === 'markers' && usage.read > 0 ? tokens : (points.at(-1)?.tokens ?? 0);
+  // With no counter of writes, the provider's closing tokens cannot be told from those that it cached.
+  const marked = Math.min(points.at(-1)?.tokens ?? 0, rules.writes === 'markers' ? tokens - CLOSING_TOKENS : tokens);
   return marked >= rules.minimumTokens ? Math.max(marked, usage.read) : usage.read;
 }
 
 /** The first change that the read did not get past. */
 function culpritOf(
-  { changes, usage: { read }, footprint: { rules }, shape }: Case,
+  { changes, footprint: { rules }, shape }: Measured,
+  read: number,
   reusable: number,
 ): Change | undefined {
   const readable = reusable - (reusable % rules.step) - (rules.engine ? 1 : 0);
@@ -67,7 +71,8 @@ function culpritOf(
 
 /** Why a prefix that did not change was not read. */
 function causeWithoutChange(found: Case): Cause | undefined {
-  const { footprint, parent, cache, shape } = found;
+  const { parent, cache } = found;
+  const { footprint, shape } = found.measured;
   if (found.serverEdit) return 'server-edit';
   if (footprint.startedAt < parent!.footprint.availableAt) return 'fan-out';
   const top = cache.entriesOf(parent!.index).at(-1);
@@ -79,12 +84,9 @@ function causeWithoutChange(found: Case): Cause | undefined {
 }
 
 function judgeAgainstParent(found: Case, reusable: number): Judgement {
-  const {
-    usage,
-    footprint: { rules },
-    expiredForMs,
-  } = found;
-  const culprit = culpritOf(found, reusable) ?? null;
+  const { measured, usage, expiredForMs } = found;
+  const { rules } = measured.footprint;
+  const culprit = culpritOf(measured, usage.read, reusable) ?? null;
   if (!culprit && reusable - usage.read <= rules.tolerance) return { verdict: 'hit', cause: null, culprit, reusable };
 
   const miss = (cause: Cause, change: Change | null = null): Judgement => ({
@@ -104,7 +106,7 @@ function judgeAgainstParent(found: Case, reusable: number): Judgement {
 }
 
 /** Nothing was left for it. That is a miss only where something should have been. */
-function judgeWithNothingLeft({ usage, footprint, parent, cache, shape }: Case): Judgement {
+function judgeWithNothingLeft({ measured: { footprint, shape }, usage, parent, cache }: Case): Judgement {
   const { rules, points, links, startedAt } = footprint;
   const judged = (verdict: Verdict, cause: Cause | null = null, reusable = 0): Judgement => ({
     verdict,
@@ -147,14 +149,11 @@ function judgeWithNothingLeft({ usage, footprint, parent, cache, shape }: Case):
 
 /** Counters decide the verdict; bytes, clocks and markers only explain it. */
 export function judge(found: Case): Judgement {
-  const { parent, usage, changes } = found;
+  const { parent, usage } = found;
   if (!parent || parent.left === 0) return judgeWithNothingLeft(found);
+  const { changes, shape } = found.measured;
+  if (changes.length > 0) return judgeAgainstParent(found, parent.left);
   // Summed counters overstate what the parent left, so any read counts as all of it.
-  const overstated = parent.summed && changes.length === 0 && usage.read > 0 && found.expiredForMs === null;
-  return judgeAgainstParent(
-    found,
-    overstated
-      ? Math.min(parent.left, usage.read)
-      : Math.min(parent.left, changes.length > 0 || !found.shape ? Infinity : usage.prompt),
-  );
+  const overstated = parent.summed && usage.read > 0 && found.expiredForMs === null;
+  return judgeAgainstParent(found, Math.min(parent.left, overstated ? usage.read : shape ? usage.prompt : Infinity));
 }

@@ -75,7 +75,7 @@ export function warningsOf(
   usage: Usage | null,
 ): Warning[] {
   return [
-    ...markerWarnings(footprint, usage, parent !== null),
-    ...(parent ? [] : layoutWarnings(prompt, footprint, layers)),
+    ...(prompt.facts.markersUnknown ? [] : markerWarnings(footprint, usage, parent !== null)),
+    ...(parent?.tokens ? [] : layoutWarnings(prompt, footprint, layers)),
   ];
 }

@@ -134,7 +134,7 @@ const OTHER_WORDS: Record<Exclude<Cause, ChangeKind> | 'compaction', (turn: Anal
   expired: expiry,
   unexplained,
   compaction: () => ({
-    title: 'Compaction',
+    title: 'Request for a summary',
     happened: 'the request for a summary marks less than was cached',
     detail: 'the request for a summary',
     fix: 'A compaction is meant to flush the cache, and this step of it costs little.',

@@ -17,7 +17,11 @@ export function reachOf({ blocks, rules }: Pick<Prompt, 'blocks' | 'rules'>, pos
 export function pointsOf(prompt: Prompt, tokensAt: (position: number) => number, assumeMarker = false): Point[] {
   const { rules, facts, blocks } = prompt;
   const marks = rules.writes === 'prefix' ? [] : [...prompt.markers];
-  const automatic = rules.writes === 'prefix' || (rules.writes === 'implicit' && !facts.explicitOnly) || assumeMarker;
+  const automatic =
+    rules.writes === 'prefix' ||
+    (rules.writes === 'implicit' && !facts.explicitOnly) ||
+    assumeMarker ||
+    facts.markersUnknown;
   if (automatic || facts.automaticTtlMs !== undefined) {
     const position =
       rules.writes === 'prefix'
@@ -33,6 +37,6 @@ export function pointsOf(prompt: Prompt, tokensAt: (position: number) => number,
       position,
       tokens: tokensAt(position),
       ttlMs: rules.promise === 'none' ? rules.ttlMs : ttlMs || facts.ttlMs || rules.ttlMs,
-      reach: reachOf(prompt, position),
+      reach: facts.markersUnknown ? 0 : reachOf(prompt, position),
     }));
 }

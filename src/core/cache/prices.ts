@@ -1,12 +1,9 @@
 import { calcPrice, findProvider, type ModelPrice } from '@pydantic/genai-prices';
 import { HOUR } from '../dialects/shared.js';
-import type { Usage } from '../exchange.js';
 import type { PriceSetting, ProviderId, Settings } from '../settings.js';
 import { PRICE_OVERRIDES } from './price-overrides.js';
+import { scaled, type Rates } from './rates.js';
 import { rulesOf } from './rules.js';
-
-/** Dollars per token. A write's rate replaces the input rate. */
-export type Rates = Required<PriceSetting>;
 
 /** Long prompts cost more per token, for the whole request. */
 export type Price = (promptTokens: number) => Rates;
@@ -27,16 +24,6 @@ function perToken({ input, output, read = input, write = input, longWrite }: Pri
   // Where no list names it: Anthropic's hour costs twice the input rate, and OpenAI's 12 hours 2.5 times.
   longWrite ??= longTtlMs === undefined ? write : input * (longTtlMs > HOUR ? 2.5 : 2);
   return { input: input / 1e6, output: output / 1e6, read: read / 1e6, write: write / 1e6, longWrite: longWrite / 1e6 };
-}
-
-export function scaled({ input, read, write, longWrite, output }: Rates, factor: number, outputFactor = factor): Rates {
-  return {
-    input: input * factor,
-    read: read * factor,
-    write: write * factor,
-    longWrite: longWrite * factor,
-    output: output * outputFactor,
-  };
 }
 
 function fromLibrary(prices: ModelPrice, longTtlMs: number | undefined): Price | null {
@@ -103,28 +90,4 @@ export function pricedModels(provider: ProviderId): string[] {
   const prefix = { anthropic: 'claude', openai: 'gpt' }[provider as string];
   const added = PRICE_OVERRIDES.filter(({ name }) => prefix && name.startsWith(prefix));
   return [...added.map(({ name }) => name), ...listed.filter(({ deprecated }) => !deprecated).map(({ id }) => id)];
-}
-
-export function writeRate(rates: Rates, ttlMs: number | null): number {
-  return ttlMs !== null && ttlMs >= HOUR ? rates.longWrite : rates.write;
-}
-
-export function inputUsdOf({ prompt, read, write, writes }: Usage, rates: Rates): number {
-  let usd = read * rates.read + (prompt - read - (write ?? 0)) * rates.input;
-  let unsplit = write ?? 0;
-  for (const { ttlMs, tokens } of writes ?? []) {
-    const counted = Math.min(tokens, unsplit);
-    usd += counted * writeRate(rates, ttlMs);
-    unsplit -= counted;
-  }
-  return usd + unsplit * rates.write;
-}
-
-/** What these tokens cost over a read, at the average rate of all that the turn did not read. */
-export function lostUsdOf(lostTokens: number, usage: Usage, rates: Rates): number | null {
-  if (lostTokens === 0) return 0;
-  // The list names no price for a read.
-  if (rates.read === rates.input) return null;
-  const paidRate = (inputUsdOf(usage, rates) - usage.read * rates.read) / (usage.prompt - usage.read);
-  return lostTokens * (paidRate - rates.read);
 }

@@ -90,7 +90,7 @@ function readReply(events: ReplyEvent[]): Reply {
     priceFactor: priceFactorOf(named?.service_tier),
     unfinished: streamed && !counted && !chunks.some(({ choices }) => choices?.[0]?.finish_reason),
     toolCalls: toolCallsOf(chunks),
-    route: named?.provider,
+    route: chunks.findLast(({ provider }) => provider)?.provider,
     engine: counted?.timings ? 'llama.cpp' : counted?.prompt_eval_count ? 'ollama' : undefined,
   };
 }

@@ -1,5 +1,5 @@
 import type { AnalysedTurn } from '../analysis/analysed-turn.js';
-import type { Rates } from '../cache/prices.js';
+import type { Rates } from '../cache/rates.js';
 import { formatDuration, formatTokens, formatUsd, plural } from '../format.js';
 import type { Clock } from '../turn.js';
 import { NO_PREWARM, type Refusal } from './prewarm.js';

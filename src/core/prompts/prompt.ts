@@ -29,6 +29,8 @@ export type Params = Partial<Record<ParamName, Param>>;
 export type PromptFacts = Omit<RequestFacts, 'lists' | 'params' | 'model'> & {
   model: string;
   conversationPath: string;
+  /** The source left the markers out, so none can be blamed. */
+  markersUnknown: boolean;
 };
 
 /** A request as its provider's cache sees it. */

@@ -19,6 +19,7 @@ export interface PromptContext {
   params: Params;
   /** For a body that names no model. */
   model: string | undefined;
+  markersUnknown: boolean;
   rulesFor: (model: string) => CacheRules;
   layerPatterns: readonly LayerPattern[];
 }
@@ -82,7 +83,12 @@ function read(body: Body, context: PromptContext, base: Prompt | undefined, hist
   const model = named ?? context.model ?? 'unknown';
   const params = { ...context.params, ...readParams(paths, json, context) };
   params.model = { path: 'model', value: model, shown: model, offset: params.model?.offset ?? null };
-  const facts: PromptFacts = { ...rest, model, conversationPath: specs.at(-1)!.path };
+  const facts: PromptFacts = {
+    ...rest,
+    model,
+    conversationPath: specs.at(-1)!.path,
+    markersUnknown: context.markersUnknown,
+  };
   const held = facts.continues ? history(facts.continues) : null;
   if (held) lists.splice(-1, 0, ...held.lists);
   return new Prompt(body, lists, params, facts, context.rulesFor(model), context.dialect.spelling);

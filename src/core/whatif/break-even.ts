@@ -1,5 +1,5 @@
 import type { AnalysedTurn } from '../analysis/analysed-turn.js';
-import { type Rates, writeRate } from '../cache/prices.js';
+import { type Rates, writeRate } from '../cache/rates.js';
 import type { CacheRules } from '../cache/rules.js';
 import { formatDuration, formatTokens, formatUsd, plural } from '../format.js';
 import { prewarmIntervalMs } from '../keep-warm/quote.js';

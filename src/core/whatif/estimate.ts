@@ -1,5 +1,5 @@
 import { PrefixCache } from '../cache/prefix-cache.js';
-import { inputUsdOf } from '../cache/prices.js';
+import { inputUsdOf } from '../cache/rates.js';
 import type { BreakEven } from './answers.js';
 import { writeBreakEvens } from './break-even.js';
 import type { Offer } from './models.js';

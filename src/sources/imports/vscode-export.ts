@@ -115,6 +115,7 @@ class SpanReader implements RowReader {
           replyId: id && `span ${id} ${startedAt}`,
           threadId: agent,
           threadName: agent,
+          markersUnknown: true,
           toolCalls: parts
             .filter((part) => part.type === 'tool_call')
             .map((part) => toolCall(part.name, part.arguments)),

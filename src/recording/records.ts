@@ -85,9 +85,13 @@ export function decodeExchange(
   const stored: StoredExchange = v.parse(Stored, JSON.parse(record.toString('utf8', 4, position)));
   const baseEntry = stored.request?.base ?? null;
   const base = baseEntry === null ? null : requests.get(baseEntry);
+  const newBytes =
+    stored.request?.pieces.reduce<number>((sum, one) => sum + (typeof one === 'number' ? one : 0), 0) ?? 0;
+  // A copy outside Node's pool, so that a body keeps neither its record nor a slab of other buffers alive.
+  const own = Buffer.from(new Uint8Array(record.subarray(position, (position += newBytes))).buffer);
+  let used = 0;
   const pieces = stored.request?.pieces.map((piece): Piece => {
-    // Copied, so that a body does not keep its whole record alive.
-    if (typeof piece === 'number') return Buffer.from(record.subarray(position, (position += piece)));
+    if (typeof piece === 'number') return own.subarray(used, (used += piece));
     const [from, length] = piece;
     if (base !== undefined && from + length > (base?.length ?? 0)) throw new RangeError('A copy leaves its base.');
     return { from, length };
@@ -95,7 +99,12 @@ export function decodeExchange(
   const request = pieces && base !== undefined ? Body.derive(base, pieces) : null;
   if (position > record.length || (request?.length ?? 0) > MAX_BODY_BYTES) throw new RangeError('A body is too long.');
   return {
-    exchange: { ...stored, file, request, response: record.subarray(position), startedAt: stored.startedAt ?? NaN },
+    exchange: Object.assign(stored as Omit<StoredExchange, 'request'>, {
+      file,
+      request,
+      response: record.subarray(position),
+      startedAt: stored.startedAt ?? NaN,
+    }),
     orphaned: base === undefined,
   };
 }

@@ -1,9 +1,7 @@
 // WARMTRACE_BENCH_TRACE names a block-hash trace to time in place of the generated one.
-import { spawnSync } from 'node:child_process';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { formatCount, formatTokens } from '../../src/core/format.js';
 import { LiveSession } from '../../src/inspector/live-session.js';
 import { whatIfCalls } from '../../src/inspector/whatif-calls.js';
@@ -11,9 +9,7 @@ import { openSource } from '../../src/sources/open.js';
 import { seededRandom } from '../support/loop.js';
 import { scriptedSession, stamped } from '../support/scripted-session.js';
 import type { Row } from './row.js';
-
-const CLI = fileURLToPath(new URL('../../dist/cli.js', import.meta.url));
-const PEAK = `data:text/javascript,process.on('exit', () => process.stderr.write(String(process.resourceUsage().maxRSS)))`;
+import { CLI, timedNode } from './timed-node.js';
 
 /** As large as Mooncake's conversation trace: 12,031 requests of about 24 blocks, some continuing an earlier one. */
 function writeTrace(path: string) {
@@ -34,15 +30,12 @@ function writeTrace(path: string) {
 
 function* trace(path: string, name: string, home: string): Generator<Row> {
   for (const engine of ['vllm', 'sglang']) {
-    const start = performance.now();
-    const args = ['--import', PEAK, CLI, 'whatif', path, '--engine', engine, '--capacity', '3M', '--json'];
-    const run = spawnSync(process.execPath, args, { env: { HOME: home, USERPROFILE: home }, encoding: 'utf8' });
-    const seconds = (performance.now() - start) / 1000;
-    if (run.status !== 0) throw new Error(run.stderr);
-    const { requests, promptTokens } = JSON.parse(run.stdout).totals;
+    const args = ['whatif', path, '--engine', engine, '--capacity', '3M', '--json'];
+    const { seconds, megabytes, stdout } = timedNode(home, CLI, ...args);
+    const { requests, promptTokens } = JSON.parse(stdout).totals;
     const work = `whatif --engine ${engine} on ${name} (${formatCount(requests)} requests, ${formatTokens(promptTokens)} tokens)`;
     yield { work: `${work}, with its capacity curves`, value: seconds, unit: 's', max: 2 };
-    yield { work: 'its peak memory', value: (Number(run.stderr) * 1024) / 1e6, unit: 'MB', max: 500 };
+    yield { work: 'its peak memory', value: megabytes, unit: 'MB', max: 500 };
   }
 }
 

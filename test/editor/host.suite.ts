@@ -30,8 +30,11 @@ async function taskEnvironment() {
   rmSync(path('env.json'), { force: true });
   const script = "fs.writeFileSync('env.tmp', JSON.stringify(process.env)); fs.renameSync('env.tmp', 'env.json')";
   const execution = new vscode.ProcessExecution('node', ['-e', script]);
-  await vscode.tasks.executeTask(new vscode.Task({ type: 'process' }, folder, `env ${Date.now()}`, 'test', execution));
-  await until('the task', () => existsSync(path('env.json')));
+  const task = new vscode.Task({ type: 'process' }, folder, `env ${Date.now()}`, 'test', execution);
+  // A task that reuses the terminal of one just ended is sometimes never started.
+  task.presentationOptions = { panel: vscode.TaskPanelKind.New };
+  await vscode.tasks.executeTask(task);
+  await until('the task', () => existsSync(path('env.json')) && vscode.tasks.taskExecutions.length === 0);
   return JSON.parse(readFileSync(path('env.json'), 'utf8'));
 }
 
@@ -131,9 +134,11 @@ describe('capture', () => {
     };
     await vscode.workspace.getConfiguration('tasks', folder).update('tasks', [task]);
     writeFileSync(path('.env.local'), 'ANTHROPIC_BASE_URL=http://127.0.0.1:9\n');
-    const isOwn = (env) => ['ANTHROPIC_BASE_URL', 'OPENAI_BASE_URL'].every((name) => env[name] === process.env[name]);
-    await until('both to be left alone', async () => isOwn(await taskEnvironment()));
-    assert.match(await doctor(), /OPENAI_BASE_URL +Left alone: a task sets it[^]*No problem found/);
+    const bothLeft =
+      /OPENAI_BASE_URL +Left alone: a task sets it[^]*ANTHROPIC_BASE_URL +Left alone[^]*No problem found/;
+    await until('both to be left alone', async () => bothLeft.test(await doctor()));
+    const env = await taskEnvironment();
+    for (const name of ['ANTHROPIC_BASE_URL', 'OPENAI_BASE_URL']) assert.equal(env[name], process.env[name]);
   });
 
   it('clears the variables when it stops', async () => {

@@ -61,15 +61,22 @@ function controls(page: Page, ready: string) {
   const terminalPane = page.locator('.terminal-wrapper.active .xterm');
 
   /** Chooses from the open quick pick. */
-  const pick = (label: string) =>
-    page.locator('.quick-input-list .monaco-list-row').filter({ hasText: label }).first().click();
+  const pick = (label: string, options = {}) =>
+    page.locator('.quick-input-list .monaco-list-row').filter({ hasText: label }).first().click(options);
 
-  async function quickOpen(text: string, label: string) {
+  async function quickOpen(text: string, label: string, tries = 5) {
     // A webview or a terminal would keep the key to itself.
     await page.locator('.part.statusbar').focus();
     await page.keyboard.press('F1');
-    await input.fill(text);
-    await pick(label);
+    try {
+      await input.fill(text, { timeout: 3000 });
+      await pick(label, { timeout: 10_000 });
+    } catch (error) {
+      // A terminal or an editor that has just opened takes the focus, which closes the list.
+      if (tries === 1) throw error;
+      await page.keyboard.press('Escape');
+      await quickOpen(text, label, tries - 1);
+    }
   }
 
   const runCommand = (title: string) => quickOpen(`>${title}`, title);

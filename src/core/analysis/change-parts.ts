@@ -1,5 +1,6 @@
-import { canonical } from '../json/content.js';
+import { canonical, readable, unwrap } from '../json/content.js';
 import { firstDifference, type Difference } from '../json/difference.js';
+import { excerptsOf } from '../json/excerpt.js';
 import type { JsonNode } from '../json/tree.js';
 import type { Layer, Section } from '../prompt.js';
 import { BYTES_PER_TOKEN } from '../prompts/block.js';
@@ -48,6 +49,7 @@ interface Inspection {
   baseNode: JsonNode | null;
   node: JsonNode | null;
   difference: Difference | null;
+  /** The two blocks as text, at least where they differ. */
   before: string;
   after: string;
 }
@@ -56,13 +58,15 @@ function inspect({ base, next, section }: Sides, span: Span): Inspection {
   const nodeOf = (prompt: Prompt, block: number): JsonNode | null =>
     placeOf(prompt, block, section).path === null ? null : prompt.nodeOf(block);
   const [baseNode, node] = [nodeOf(base, span.baseBlock), nodeOf(next, span.block)];
-  return {
-    baseNode,
-    node,
-    difference: baseNode && node && firstDifference(baseNode, node, next.spelling),
-    before: span.baseBlockCount > 0 ? base.textOf(span.baseBlock) : '',
-    after: span.blockCount > 0 ? next.textOf(span.block) : '',
-  };
+  const difference = baseNode && node && firstDifference(baseNode, node, next.spelling);
+  const was = span.baseBlockCount > 0 && baseNode && unwrap(baseNode, base.spelling).node;
+  const is = span.blockCount > 0 && node && unwrap(node, next.spelling).node;
+  if (was && is && was.kind === 'string' && is.kind === 'string') {
+    const [before, after] = excerptsOf(was, is);
+    return { baseNode, node, difference, before: before.text, after: after.text };
+  }
+  const [before, after] = [was ? readable(was, base.spelling) : '', is ? readable(is, next.spelling) : ''];
+  return { baseNode, node, difference, before, after };
 }
 
 function assemble(
@@ -78,14 +82,19 @@ function assemble(
   const tokensIn = Math.min((difference?.offset ?? 0) / BYTES_PER_TOKEN, next.blocks[span.block]?.tokens ?? 0);
   const edited = node && span.blockCount === 1 && span.baseBlockCount === 1 && naming.kind !== 'tools-reordered';
   return {
-    ...span,
-    ...naming,
+    kind: naming.kind,
+    label: naming.label,
+    summary: naming.summary,
+    block: span.block,
+    baseBlock: span.baseBlock,
+    blockCount: span.blockCount,
+    baseBlockCount: span.baseBlockCount,
     path: (is.path ?? was.path ?? section) + (edited ? (difference?.path ?? '') : ''),
     offset: is.offset === null ? null : is.offset + (difference?.offset ?? 0),
     baseOffset: was.offset === null ? null : was.offset + (difference?.baseOffset ?? 0),
     section,
     layer: layerAt(next, span.block, tokensIn, section),
-    atToken: next.estimates[span.block]! + tokensIn,
+    atToken: next.estimateAt(span.block) + tokensIn,
     before: lines.before,
     after: lines.after,
   };

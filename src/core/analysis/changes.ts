@@ -50,7 +50,7 @@ function paramChange(base: Prompt, next: Prompt, name: ParamName, section: Secti
     baseBlockCount: 0,
     section,
     layer: section === 'messages' ? 4 : 1,
-    atToken: next.estimates[block]!,
+    atToken: next.estimateAt(block),
     before,
     after,
   };

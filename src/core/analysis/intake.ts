@@ -4,7 +4,7 @@ import type { Reply } from '../dialects/dialect.js';
 import { DIALECTS } from '../dialects/index.js';
 import type { DialectId, Exchange, Usage } from '../exchange.js';
 import { InputError } from '../input-error.js';
-import { LAYER_PATTERNS, type LayerPattern } from '../prompts/phrases.js';
+import type { LayerPattern } from '../prompts/phrases.js';
 import type { Prompt } from '../prompts/prompt.js';
 import type { PromptContext } from '../prompts/read-prompt.js';
 import type { Turn } from '../turn.js';
@@ -32,12 +32,11 @@ export class Intake {
     readonly vendors: Vendors,
     readonly lineage: Lineage,
   ) {
-    const own = (vendors.settings.layerPatterns ?? []).map(({ layer, pattern, end }) => ({
+    this.#layerPatterns = (vendors.settings.layerPatterns ?? []).map(({ layer, pattern, end }) => ({
       layer,
-      start: new RegExp(pattern, 'm'),
+      start: new RegExp(pattern, 'gm'),
       end: end === undefined ? undefined : new RegExp(end, 'm'),
     }));
-    this.#layerPatterns = [...LAYER_PATTERNS, ...own];
   }
 
   observe(exchange: Exchange, dialect: DialectId, reply: Reply): Observation {

@@ -40,7 +40,7 @@ export class PromptForecast implements Forecast {
     private readonly cache: PrefixCache,
     prompts: PromptStore,
   ) {
-    const { rules, estimates } = prompt;
+    const { rules } = prompt;
     const base = (this.#base = parent && prompts.promptOf(parent));
     this.#changes = base ? findChanges(base, prompt) : [];
     const [first] = this.#changes;
@@ -53,10 +53,10 @@ export class PromptForecast implements Forecast {
       turn: turn.index,
       position,
       shift: 0,
-      tokens: guess.at(turn === parent && first ? first.atToken : estimates[position]!),
-      blockTokens: guess.at(estimates[position]!),
+      tokens: guess.at(turn === parent && first ? first.atToken : prompt.estimateAt(position)),
+      blockTokens: guess.at(prompt.estimateAt(position)),
     }));
-    const points = pointsOf(prompt, (position) => guess.at(estimates[position]!));
+    const points = pointsOf(prompt, (position) => guess.at(prompt.estimateAt(position)));
     if (parent && !base) links.push(linkToLogged(parent, points.at(-1)?.position ?? 0));
     this.footprint = { rules, startedAt, availableAt, tokens: guess.at(prompt.tokens), output: 0, points, links };
     this.hit = cache.lookUp(this.footprint);
@@ -70,10 +70,10 @@ export class PromptForecast implements Forecast {
     const asked = markedOnTheWay ? pointsOf(prompt, () => 0, true) : this.footprint.points;
     // The provider ends a prompt with a few tokens of its own, behind the last block.
     const scale = new Scale(1).pin(prompt.tokens + (rules.writes === 'prefix' ? 0 : 1), tokens);
-    if (usage && rules.writes !== 'prefix') pinCounters(scale, usage, asked, prompt.estimates, this.hit);
+    if (usage && rules.writes !== 'prefix') pinCounters(scale, usage, asked, prompt, this.hit);
     this.#pinRelatives(scale);
 
-    const tokensAt = (position: number): number => scale.at(prompt.estimates[position]!);
+    const tokensAt = (position: number): number => scale.at(prompt.estimateAt(position));
     const placed = asked.map(({ position, ttlMs, reach }) => ({ position, tokens: tokensAt(position), ttlMs, reach }));
     const points = withReportedTier(placed, usage);
     const changes = this.#cachedChanges();
@@ -89,13 +89,13 @@ export class PromptForecast implements Forecast {
 
   /** Earlier counters give the true size of each prefix that this prompt shares. */
   #pinRelatives(scale: Scale): Scale {
-    const { estimates } = this.prompt;
+    const { prompt } = this;
     for (const { turn, blocks } of this.#relatives) {
       if (turn.summed) continue;
       for (const { position, tokens } of this.cache.entriesOf(turn.index)) {
-        if (position <= blocks) scale.pin(estimates[position]!, tokens);
+        if (position <= blocks) scale.pin(prompt.estimateAt(position), tokens);
       }
-      if (blocks === turn.shape!.end.position) scale.pin(estimates[blocks]!, turn.tokens);
+      if (blocks === turn.shape!.end.position) scale.pin(prompt.estimateAt(blocks), turn.tokens);
     }
     return scale;
   }

@@ -4,7 +4,7 @@ import type { PlacedList, Prompt } from '../prompts/prompt.js';
 import { readPrompt, type PromptContext } from '../prompts/read-prompt.js';
 import type { AnalysedTurn } from './analysed-turn.js';
 
-const RECENT_PROMPTS = 8;
+const RECENT_PROMPTS = 4;
 
 /**
  * Parses prompts and holds the few that are still needed: those that a later turn may continue, and the latest

@@ -2,6 +2,7 @@ import type { Footprint } from '../cache/prefix-cache.js';
 import type { Usage } from '../exchange.js';
 import { formatCount } from '../format.js';
 import type { LayerSpan } from '../prompt.js';
+import { SURELY_VOLATILE } from '../prompts/phrases.js';
 import type { Prompt } from '../prompts/prompt.js';
 import type { Warning } from '../turn.js';
 import type { AnalysedTurn } from './analysed-turn.js';
@@ -49,12 +50,14 @@ function markerWarnings(
 
 function layoutWarnings(prompt: Prompt, { points }: Footprint, layers: readonly LayerSpan[]): Warning[] {
   const warnings: Warning[] = [];
-  const timed = prompt.blocks
-    .slice(0, Math.min(prompt.messagesStart, points.at(-1)?.position ?? 0))
-    .findIndex(({ moment }) => moment);
-  if (timed >= 0) {
-    const message = `${prompt.locate(timed).path} holds a time, ${prompt.blocks[timed]!.moment}, in front of what is cached. Whenever it changes, all that follows is paid for again.`;
-    warnings.push({ kind: 'volatile-before-breakpoint', message });
+  const cached = prompt.blocks.slice(0, Math.min(prompt.messagesStart, points.at(-1)?.position ?? 0));
+  for (const [index, { type }] of cached.entries()) {
+    const moment = type === 'text' && SURELY_VOLATILE.exec(prompt.textOf(index));
+    if (!moment) continue;
+    const message = `${prompt.locate(index).path} holds a time, ${moment[0]}, in front of what is cached. Whenever it changes, all that follows is paid for again.`;
+    // Cloned, since a match would keep the whole text alive.
+    warnings.push({ kind: 'volatile-before-breakpoint', message: structuredClone(message) });
+    break;
   }
   const session = layers.findIndex(({ layer }) => layer === 3);
   const behind =

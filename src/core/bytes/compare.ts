@@ -11,3 +11,16 @@ export function commonLength(a: Buffer, aStart: number, b: Buffer, bStart: numbe
   while (length < most && a[aStart + length] === b[bStart + length]) length++;
   return length;
 }
+
+/** How many bytes agree in front of `aEnd` and `bEnd`, up to `most`. */
+export function commonLengthBefore(a: Buffer, aEnd: number, b: Buffer, bEnd: number, most: number): number {
+  let length = 0;
+  for (let step = 2 ** 15; step >= 64; step /= 8) {
+    while (length + step <= most) {
+      if (a.compare(b, bEnd - length - step, bEnd - length, aEnd - length - step, aEnd - length) !== 0) break;
+      length += step;
+    }
+  }
+  while (length < most && a[aEnd - length - 1] === b[bEnd - length - 1]) length++;
+  return length;
+}

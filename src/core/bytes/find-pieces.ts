@@ -1,5 +1,5 @@
 import type { Copy, Piece } from './body.js';
-import { commonLength } from './compare.js';
+import { commonLength, commonLengthBefore } from './compare.js';
 
 /** Long enough to be rare in text, and for `indexOf` to move in large steps. */
 export const NEEDLE = 48;
@@ -10,19 +10,6 @@ const NEARBY = 2048;
 interface Range {
   start: number;
   end: number;
-}
-
-/** How many bytes agree in front of `aEnd` and `bEnd`, up to `most`. */
-function commonLengthBefore(a: Buffer, aEnd: number, b: Buffer, bEnd: number, most: number): number {
-  let length = 0;
-  for (let step = 2 ** 15; step >= 64; step /= 8) {
-    while (length + step <= most) {
-      if (a.compare(b, bEnd - length - step, bEnd - length, aEnd - length - step, aEnd - length) !== 0) break;
-      length += step;
-    }
-  }
-  while (length < most && a[aEnd - length - 1] === b[bEnd - length - 1]) length++;
-  return length;
 }
 
 /**

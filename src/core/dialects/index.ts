@@ -36,5 +36,5 @@ export function readReply(dialect: DialectId, { response, status }: Exchange): R
     // A reply of the wrong shape has no counters to trust.
     reply = { toolCalls: [] };
   }
-  return { ...reply, id: textOrNothing(reply.id), model: textOrNothing(reply.model) };
+  return Object.assign(reply, { id: textOrNothing(reply.id), model: textOrNothing(reply.model) });
 }

@@ -52,7 +52,7 @@ export function typedPart(node: JsonNode, path: string, role: string): Part {
 /** The parts of a member that is a list of blocks or a single one. */
 export function partsAt(parent: JsonNode, key: string, partOf: (node: JsonNode, path: string) => Part): Part[] {
   const node = parent.get(key);
-  if (!node || node.text === '') return [];
+  if (!node || node.isEmptyString) return [];
   if (node.kind !== 'array') return [partOf(node, `.${key}`)];
   return node.items.map((item, index) => partOf(item, `.${key}[${index}]`));
 }

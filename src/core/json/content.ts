@@ -65,10 +65,20 @@ export function unwrap(node: JsonNode, spelling: Spelling): { node: JsonNode; pa
   return plain ? { node: text, path: block === node ? '.text' : '[0].text' } : { node, path: '' };
 }
 
+/** An escape that `JSON.stringify` would spell otherwise, or something that JSON does not allow. */
+// eslint-disable-next-line no-control-regex
+const UNUSUAL = /\\[^"\\nrt]|[\0-\x1f]/;
+
+/** The bytes of a string as `JSON.stringify` spells it. Most are sent so, which spares decoding them. */
+function canonicalString(node: JsonNode): string {
+  const bytes = node.source.toString('latin1', node.start, node.end);
+  return UNUSUAL.test(bytes) ? Buffer.from(JSON.stringify(node.text)).toString('latin1') : bytes;
+}
+
 /** Equal for values that render the same. With `anyOrder`, also for those that differ only in key order. */
 export function canonical(value: JsonNode, spelling: Spelling, anyOrder = false): string {
   const { node } = unwrap(value, spelling);
-  if (node.kind === 'string') return `${node.text!.length}"${node.text}`;
+  if (node.kind === 'string') return canonicalString(node);
   if (node.kind === 'array') return `[${node.children.map((item) => canonical(item, spelling, anyOrder)).join()}]`;
   if (node.kind !== 'object') return node.raw;
   const members = membersOf(node, spelling);

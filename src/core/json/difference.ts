@@ -1,5 +1,6 @@
 import { commonLength } from '../bytes/compare.js';
 import { membersOf, unwrap, type Spelling } from './content.js';
+import { excerptsOf, type Excerpt } from './excerpt.js';
 import type { JsonNode } from './tree.js';
 
 export interface Difference {
@@ -20,9 +21,9 @@ export function commonPrefixLength(a: string, b: string): number {
   return length;
 }
 
-/** Where a string's nth UTF-16 unit is spelled, whatever escapes come before it. */
-function byteOfCharacter({ source, start }: JsonNode, index: number): number {
-  let at = start + 1;
+/** Where an excerpt's nth UTF-16 unit is spelled, whatever escapes come before it. */
+function byteOfCharacter({ source }: JsonNode, { start }: Excerpt, index: number): number {
+  let at = start;
   for (let units = 0; units < index; units++) {
     const byte = source[at]!;
     if (byte >= 0xf0 && ++units === index) break;
@@ -79,7 +80,8 @@ export function firstDifference(baseValue: JsonNode, nextValue: JsonNode, spelli
   if (base.kind !== 'string' || next.kind !== 'string') {
     return base.raw === next.raw ? null : beneath(path, from(base, base.start, next, next.start));
   }
-  if (base.text === next.text) return null;
-  const index = commonPrefixLength(base.text!, next.text!);
-  return beneath(path, from(base, byteOfCharacter(base, index), next, byteOfCharacter(next, index)));
+  const [was, is] = excerptsOf(base, next);
+  if (was.text === is.text) return null;
+  const index = commonPrefixLength(was.text, is.text);
+  return beneath(path, from(base, byteOfCharacter(base, was, index), next, byteOfCharacter(next, is, index)));
 }

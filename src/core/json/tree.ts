@@ -36,6 +36,10 @@ export class JsonNode {
     return this.kind === 'literal' && this.source[this.start] === 0x6e;
   }
 
+  get isEmptyString(): boolean {
+    return this.kind === 'string' && this.end - this.start === 2;
+  }
+
   get items(): readonly JsonNode[] {
     return this.kind === 'array' ? this.children : NONE;
   }

@@ -3,14 +3,14 @@ import type { Body } from '../bytes/body.js';
 import type { ParamName, Part } from '../dialects/dialect.js';
 import { canonical, unwrap, type Spelling } from '../json/content.js';
 import type { JsonNode } from '../json/tree.js';
-import type { Block, Layer, LayerSpan } from '../prompt.js';
-import { SUMMARY_PHRASE, SURELY_VOLATILE, type LayerPattern } from './phrases.js';
+import type { Block } from '../prompt.js';
+import { SUMMARY_PHRASE, type LayerPattern } from './phrases.js';
+import { layersIn } from './text-layers.js';
 
 export const BYTES_PER_TOKEN = 4;
 /** About one full-size image. Base64 is not text, so its length says little. */
 const MEDIA_TOKENS = 1500;
 const BLOCK_OVERHEAD_TOKENS = 3;
-const MOST_MATCHES_PER_PATTERN = 8;
 
 export interface ParsedBlock extends Block {
   /** From its element down. */
@@ -22,8 +22,6 @@ export interface ParsedBlock extends Block {
   readonly aside: true | ParamName | null;
   /** It stands for a compacted history. */
   readonly summary: boolean;
-  /** A moment in time that an instruction spells out. */
-  readonly moment: string | null;
 }
 
 /** An item of one of the request's lists. Later bodies that repeat its bytes share it, unparsed. */
@@ -56,29 +54,6 @@ function estimateTokens(node: JsonNode, key = ''): number {
   }, 0);
 }
 
-/** Splits a text by the patterns' matches, where a match that starts later lies on top. */
-function layersOf(text: string, tokens: number, ground: Layer, patterns: readonly LayerPattern[]): LayerSpan[] {
-  const regions: { layer: Layer; from: number; to: number }[] = [];
-  for (const { layer, start, end } of patterns) {
-    for (let rest = 0, found = 0; found < MOST_MATCHES_PER_PATTERN && rest < text.length; found++) {
-      const opening = start.exec(text.slice(rest));
-      if (!opening) break;
-      const inside = rest + opening.index + opening[0].length;
-      const closing = end?.exec(text.slice(inside));
-      const from = rest + opening.index;
-      rest = closing ? inside + closing.index + closing[0].length : text.length;
-      regions.push({ layer, from, to: rest });
-    }
-  }
-  if (regions.length === 0) return [{ layer: ground, tokens }];
-  regions.sort((a, b) => a.from - b.from);
-  const cuts = [...new Set([0, text.length, ...regions.flatMap(({ from, to }) => [from, to])])].sort((a, b) => a - b);
-  return cuts.slice(1).map((to, index) => ({
-    layer: regions.findLast((region) => region.from <= cuts[index]! && to <= region.to)?.layer ?? ground,
-    tokens: (tokens * (to - cuts[index]!)) / text.length,
-  }));
-}
-
 export function makeBlock(
   part: Part,
   elementStart: number,
@@ -97,7 +72,7 @@ export function makeBlock(
     type: part.type,
     name: part.name ?? null,
     tokens,
-    layers: text && part.role !== 'assistant' ? layersOf(text, tokens, ground, patterns) : [{ layer: ground, tokens }],
+    layers: text && part.role !== 'assistant' ? layersIn(text, tokens, ground, patterns) : [{ layer: ground, tokens }],
     markerTtlMs: part.markerTtlMs ?? null,
     path: part.path,
     start: part.node.start - elementStart,
@@ -105,7 +80,5 @@ export function makeBlock(
     callId: part.callId ?? null,
     aside: part.aside ?? null,
     summary,
-    // A match is a view that would keep the whole text alive.
-    moment: structuredClone((instruction && text && SURELY_VOLATILE.exec(text)?.[0]) || null),
   };
 }

@@ -9,6 +9,7 @@ export interface LayerPattern {
   end?: RegExp;
 }
 
+/** Each `start` must begin a line. */
 export const LAYER_PATTERNS: LayerPattern[] = [
   // Claude Code
   {

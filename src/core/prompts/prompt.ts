@@ -5,6 +5,7 @@ import { readable, type Spelling } from '../json/content.js';
 import { parseTree, type JsonNode } from '../json/tree.js';
 import type { Location, PromptView, Section } from '../prompt.js';
 import { isInstruction, type Element, type ParsedBlock } from './block.js';
+import { layOut, type ListLayout } from './list-layout.js';
 
 /** A list's elements with their offsets in one body. */
 export interface PlacedList {
@@ -35,16 +36,14 @@ export type PromptFacts = Omit<RequestFacts, 'lists' | 'params' | 'model'> & {
 
 /** A request as its provider's cache sees it. */
 export class Prompt implements PromptView {
-  readonly blocks: ParsedBlock[] = [];
-  /** Estimated tokens in front of each block, and of the end. */
-  readonly estimates: number[] = [0];
+  readonly blocks: readonly ParsedBlock[];
   readonly markers: { position: number; ttlMs: number }[] = [];
   /** Index of the first block after the tools, and after the system prompt. */
   readonly toolsEnd: number;
   readonly toolsStart: number;
   readonly messagesStart: number;
-  /** Index of the first block of each element of each list. */
-  readonly #firstBlocks: number[][];
+  /** For each list, with the blocks and the estimated tokens in front of it. */
+  readonly #layouts: { layout: ListLayout; position: number; tokens: number }[] = [];
 
   constructor(
     readonly body: Body,
@@ -53,22 +52,20 @@ export class Prompt implements PromptView {
     readonly facts: PromptFacts,
     readonly rules: CacheRules,
     readonly spelling: Spelling,
+    base?: Prompt,
   ) {
-    const { blocks, estimates, markers } = this;
-    let total = 0;
-    this.#firstBlocks = lists.map((list) =>
-      list.elements.map((element, index) => {
-        const first = blocks.length;
-        for (const block of element.blocks) {
-          if (block.aside === null) {
-            blocks.push(block);
-            estimates.push((total += block.tokens));
-          } else if (block.aside !== true) this.#addAside(block.aside, block, list, index);
-          if (block.markerTtlMs !== null) markers.push({ position: blocks.length, ttlMs: block.markerTtlMs });
-        }
-        return first;
-      }),
-    );
+    let [position, tokens] = [0, 0];
+    for (const [index, list] of lists.entries()) {
+      const layout = layOut(list.elements, base && base.#layouts[index]?.layout);
+      this.#layouts.push({ layout, position, tokens });
+      for (const { block, element, position: inList } of layout.notable) {
+        if (typeof block.aside === 'string') this.#addAside(block.aside, block, list, element);
+        if (block.markerTtlMs !== null) this.markers.push({ position: position + inList, ttlMs: block.markerTtlMs });
+      }
+      position += layout.blocks.length;
+      tokens += layout.tokensThrough.at(-1) ?? 0;
+    }
+    const blocks = (this.blocks = ([] as ParsedBlock[]).concat(...this.#layouts.map(({ layout }) => layout.blocks)));
     const end = (from: number, inside: (block: ParsedBlock) => boolean): number => {
       while (from < blocks.length && inside(blocks[from]!)) from++;
       return from;
@@ -79,7 +76,13 @@ export class Prompt implements PromptView {
   }
 
   get tokens(): number {
-    return this.estimates.at(-1)!;
+    return this.estimateAt(this.blocks.length);
+  }
+
+  /** Estimated tokens in front of a block, or of the end. */
+  estimateAt(index: number): number {
+    const placed = this.#layouts.findLast(({ position }) => position < index);
+    return placed ? placed.tokens + placed.layout.tokensThrough[index - placed.position - 1]! : 0;
   }
 
   get tools(): ParsedBlock[] {
@@ -125,8 +128,9 @@ export class Prompt implements PromptView {
   }
 
   #find(index: number): { list: PlacedList; at: number } {
-    const place = this.#firstBlocks.findLastIndex((firsts) => firsts.length > 0 && firsts[0]! <= index);
-    return { list: this.lists[place]!, at: lastAtOrBefore(this.#firstBlocks[place]!, index) };
+    const place = this.#layouts.findLastIndex(({ position }) => position <= index);
+    const { layout, position } = this.#layouts[place]!;
+    return { list: this.lists[place]!, at: lastAtOrBefore(layout.firstBlocks, index - position) };
   }
 
   #addAside(name: ParamName, block: ParsedBlock, list: PlacedList, index: number): void {
@@ -141,12 +145,12 @@ export class Prompt implements PromptView {
 }
 
 /** How many blocks agree from these two places on. */
-export function commonBlocks(a: Prompt, aStart: number, b: Prompt, bStart: number): number {
-  const most = Math.min(a.blocks.length - aStart, b.blocks.length - bStart);
+export function commonBlocks({ blocks: a }: Prompt, aStart: number, { blocks: b }: Prompt, bStart: number): number {
+  const most = Math.min(a.length - aStart, b.length - bStart);
   let count = 0;
   while (count < most) {
-    const block = a.blocks[aStart + count]!;
-    const other = b.blocks[bStart + count]!;
+    const block = a[aStart + count]!;
+    const other = b[bStart + count]!;
     if (block !== other && block.hash !== other.hash) break;
     count++;
   }

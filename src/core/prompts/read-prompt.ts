@@ -6,7 +6,7 @@ import { InputError } from '../input-error.js';
 import { canonical } from '../json/content.js';
 import type { JsonNode } from '../json/tree.js';
 import { MAX_BODY_BYTES } from '../limits.js';
-import { makeBlock } from './block.js';
+import { makeBlock, type Element } from './block.js';
 import { outline, type Outline } from './outline.js';
 import type { LayerPattern } from './phrases.js';
 import { Prompt, type Params, type PlacedList, type PromptFacts } from './prompt.js';
@@ -21,6 +21,7 @@ export interface PromptContext {
   model: string | undefined;
   markersUnknown: boolean;
   rulesFor: (model: string) => CacheRules;
+  /** The user's own. */
   layerPatterns: readonly LayerPattern[];
 }
 
@@ -29,36 +30,42 @@ export type History = (continues: string) => { lists: readonly PlacedList[] } | 
 
 /** Spellings of a parameter that mean the same as leaving it out. */
 const DEFAULTS: Partial<Record<ParamName, string[]>> = {
-  toolChoice: ['4"auto', '{type:4"auto}', '{auto:{}}'],
+  toolChoice: ['"auto"', '{type:"auto"}', '{auto:{}}'],
   parallelTools: ['true'],
   cachePrompt: ['true'],
-  thinking: ['{type:8"disabled}'],
-  format: ['{type:4"text}'],
-  speed: ['8"standard'],
-  serviceTier: ['4"auto', '7"default'],
-  verbosity: ['6"medium'],
+  thinking: ['{type:"disabled"}'],
+  format: ['{type:"text"}'],
+  speed: ['"standard"'],
+  serviceTier: ['"auto"', '"default"'],
+  verbosity: ['"medium"'],
 };
+
+/** `concat` copies natively, where `flat` visits each item, but it takes only so many arguments. */
+function joined<Item>(parts: Item[][]): Item[] {
+  return parts.length > 1000 ? parts.flat() : ([] as Item[]).concat(...parts);
+}
 
 function placeList({ path, node, partsOf }: List, json: Outline, body: Body, context: PromptContext): PlacedList {
   const single = node?.kind !== 'array';
-  const list = { path, single, elements: [] as PlacedList['elements'], starts: [] as number[] };
-  for (const item of node && node.text !== '' ? (single ? [node] : node.items) : []) {
+  const elements: Element[][] = [];
+  const starts: number[][] = [];
+  for (const item of node && !node.isEmptyString ? (single ? [node] : node.items) : []) {
     const run = item.kind === 'hole' ? json.runs.get(item.start) : undefined;
     if (!run) {
       const start = json.offsetOf(item.start);
       const { dialect, layerPatterns } = context;
       const blocks = partsOf(item).map((part) => makeBlock(part, item.start, dialect.spelling, layerPatterns));
-      list.elements.push({ body, start, length: item.end - item.start, blocks });
-      list.starts.push(start);
+      elements.push([{ body, start, length: item.end - item.start, blocks }]);
+      starts.push([start]);
     } else if (run.list.path === path && run.list.single === single) {
       json.runs.delete(item.start);
-      for (let at = run.first; at <= run.last; at++) {
-        list.elements.push(run.list.elements[at]!);
-        list.starts.push(run.list.starts![at]! + run.shift);
-      }
+      const { list, first, last, shift } = run;
+      const offsets = list.starts!.slice(first, last + 1);
+      elements.push(list.elements.slice(first, last + 1));
+      starts.push(shift === 0 ? offsets : offsets.map((offset) => offset + shift));
     }
   }
-  return list;
+  return { path, single, elements: joined(elements), starts: joined(starts) };
 }
 
 function readParams(paths: Record<string, string>, { root, offsetOf }: Outline, { dialect }: PromptContext): Params {
@@ -91,7 +98,7 @@ function read(body: Body, context: PromptContext, base: Prompt | undefined, hist
   };
   const held = facts.continues ? history(facts.continues) : null;
   if (held) lists.splice(-1, 0, ...held.lists);
-  return new Prompt(body, lists, params, facts, context.rulesFor(model), context.dialect.spelling);
+  return new Prompt(body, lists, params, facts, context.rulesFor(model), context.dialect.spelling, base);
 }
 
 /** `base` is the prompt of `body.base`, whose unchanged elements are reused. Throws InputError for a bad body. */

@@ -16,7 +16,8 @@ export interface ReadOptions {
   onRestart?: () => void;
 }
 
-const BATCH_MS = 10;
+/** Short, since a page that is loading needs several turns of the event loop. */
+const BATCH_MS = 3;
 /** The magic and the header's frame head, whose checksum covers the time of creation. */
 const IDENTITY_BYTES = MAGIC.length + FRAME_HEAD_BYTES;
 

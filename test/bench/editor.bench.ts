@@ -6,9 +6,11 @@ import { runningClaudeLog } from '../editor/project.js';
 import { write } from '../support/agent-logs.js';
 import { scriptedSession } from '../support/scripted-session.js';
 import { startWorkbench, type Workbench } from '../support/workbench.js';
-import type { Row } from './row.js';
+import { percentile, type Row } from './row.js';
 
-const IDLE_MS = 10_000;
+const IDLE_MS = 20_000;
+/** V8 collects garbage for some seconds after any work. */
+const REST_MS = 15_000;
 
 function prepare({ home, workspace }) {
   for (const [name, turns] of Object.entries({ first: 3, small: 3, large: 1000 })) {
@@ -56,23 +58,24 @@ export default async function* measure(): AsyncGenerator<Row> {
     const probe = async (path = '/') =>
       (await fetch(`http://127.0.0.1:${readFileSync(join(home, 'probe'))}${path}`)).json();
     const idleCpu = async () => {
-      await sleep(3000);
+      await sleep(REST_MS);
       await probe();
       await sleep(IDLE_MS);
       return (await probe()).cpuPercent;
     };
 
-    await bench.runCommand('Developer: Show Running Extensions');
-    const times = await page
-      .locator('.runtime-extensions-editor .monaco-list-row', { hasText: 'Warmtrace' })
-      .textContent();
-    yield {
-      work: 'Activation, as the editor reports it',
-      value: Number(/(\d+)ms/.exec(times)[1]),
-      unit: 'ms',
-      max: 50,
+    const activationMs = async () => {
+      await bench.runCommand('Developer: Show Running Extensions');
+      const row = page.locator('.runtime-extensions-editor .monaco-list-row', { hasText: 'Warmtrace' });
+      const [, ms] = /(\d+)ms/.exec(await row.textContent());
+      await bench.runCommand('View: Close Editor');
+      return Number(ms);
     };
-    await bench.runCommand('View: Close Editor');
+    const activation = 'Activation as the editor reports it';
+    yield { work: `${activation}, at the first start of a new profile`, value: await activationMs(), unit: 'ms', max: 50 };
+    const later = [];
+    while (later.length < 5) later.push(await bench.reload().then(activationMs));
+    yield { work: `${activation}, median of 5 later starts`, value: percentile(later, 0.5), unit: 'ms', max: 50 };
 
     const quiet = await idleCpu();
     // The first webview of a window also installs the editor's service worker.
@@ -93,8 +96,9 @@ export default async function* measure(): AsyncGenerator<Row> {
     write(file, turn(0, 0, 50_000));
     await page.locator('.activitybar a[aria-label="Warmtrace"]').click();
     await page.getByRole('treeitem', { name: 'Fix the cart' }).filter({ hasText: 'left' }).waitFor();
-    const work = 'Idle CPU with a countdown in the status bar and both views';
-    yield { work, value: await idleCpu(), unit: '%', baseline: { name: 'no session', value: quiet }, max: 1 };
+    const counting = await idleCpu();
+    yield { work: 'Idle CPU of the whole extension host, with no session', value: quiet, unit: '%' };
+    yield { work: 'What a countdown in the status bar and both views adds to it', value: counting - quiet, unit: '%', max: 1 };
   } finally {
     await bench.close();
   }

@@ -65,6 +65,17 @@ const timeClick = (page: Page, index: number, shiftKey: boolean, selector: strin
     return (await drawn(${JSON.stringify(selector)}, ${JSON.stringify(text)})) - start;
   })()`);
 
+/** Comes first, so that it also pays for the browser's own first page. */
+async function* fewTurns(browser: Browser, file: string) {
+  const next = scriptedSession(file, { timestamp: true });
+  for (let turn = 0; turn < 3; turn++) next({ read: 0 });
+  for (const when of ['in a browser just started', 'again']) {
+    yield* viewing(browser, file, async function* (page) {
+      yield { work: `Opening 3 turns, ${when}: first rows`, value: await sinceNavigation(page, 'firstRows'), unit: 'ms' };
+    });
+  }
+}
+
 async function* largeBodies(browser: Browser, file: string) {
   const next = scriptedSession(file, { stepBytes: 3650, timestamp: true, start: Date.now() - 1000 });
   for (let turn = 0; turn < 1000; turn++) next({ read: 0, afterMs: 1 });
@@ -131,7 +142,8 @@ async function* manyTurns(browser: Browser, file: string) {
       .getByRole('timer')
       .filter({ hasText: /\d:\d\d/ })
       .waitFor();
-    await sleep(3000);
+    // V8 collects garbage for some seconds after any work.
+    await sleep(15_000);
     const devtools = await browser.newBrowserCDPSession();
     const cpuSeconds = async () =>
       (await devtools.send('SystemInfo.getProcessInfo')).processInfo
@@ -152,7 +164,7 @@ export default async function* measure(): AsyncGenerator<Row> {
   const dir = mkdtempSync(join(tmpdir(), 'warmtrace-bench-'));
   const browser = await launchChromium();
   try {
-    for (const part of [largeBodies, unrelatedBodies, manyTurns])
+    for (const part of [fewTurns, largeBodies, unrelatedBodies, manyTurns])
       yield* part(browser, join(dir, `${part.name}.warmtrace`));
   } finally {
     await browser.close();

@@ -1,6 +1,6 @@
 // The extension in a real VS Code workbench: code-server, driven by Playwright. The build must have run.
+import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
-import { createVSIX } from '@vscode/vsce';
 import type { Page } from 'playwright-core';
 import { launchChromium, root } from './programs.js';
 import { createProfile, manageExtensions, startCodeServer, type ProfileOptions } from './workbench-server.js';
@@ -29,8 +29,8 @@ export async function startWorkbench(options: WorkbenchOptions = {}) {
   try {
     const vsix = join(profile.dir, 'warmtrace.vsix');
     if (extension === 'vsix') {
-      const flags = { dependencies: false, allowMissingRepository: true, rewriteRelativeLinks: false };
-      await createVSIX({ cwd: root, packagePath: vsix, ...flags });
+      const vsce = join(root, 'node_modules/@vscode/vsce/vsce');
+      execFileSync(process.execPath, [vsce, 'package', '--allow-missing-repository', '--no-rewrite-relative-links', '--no-dependencies', '--out', vsix], { cwd: root, stdio: 'pipe' });
       await manageExtensions(profile, '--install-extension', vsix);
     }
     const server = await startCodeServer(profile, trusted);

@@ -1,6 +1,7 @@
 // Each test is one mechanism that people have reported in public.
 import { describe, expect, test } from 'vitest';
 import { explainTurn } from '../../src/core/analysis/explain.js';
+import { LOOP_START } from '../support/loop.js';
 import {
   assistant,
   chat,
@@ -301,6 +302,11 @@ describe('no change in the prompt', () => {
     const session = play([worker('Check the cart.', 0), worker('Review taxes now.', 0.1)]);
     expect(session.turns.map(({ cause }) => cause)).toEqual([null, 'fan-out']);
     expect(session.findings()[0].savesUsd).toBeGreaterThan(0.005);
+  });
+
+  test('a start that is rounded down to the millisecond is no race', () => {
+    const first = [...warm, { firstByteAt: LOOP_START + 35.06 }];
+    expect(lastTurn([first, [claude(2), claudeReply(0, 4000), { at: 0.035 }]])).toMatchObject({ cause: 'unexplained', predictedRead: 3000 });
   });
 
   test('the hour was asked for, but five minutes were written', () => {

@@ -49,7 +49,7 @@ async function demo({ dir = process.env.WARMTRACE_DIR || temporaryFolder(), view
 export function register(program: Command): void {
   program
     .command('demo')
-    .description('run an agent with cache faults against a simulated provider, and show it live')
+    .description('Run an agent with cache faults against a simulated provider, and show it live')
     .option('--dir <folder>', 'keep the recording in this folder')
     .option('--no-view', 'print the report and exit')
     .option('--no-open', 'print the address without opening a browser')

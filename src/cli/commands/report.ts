@@ -28,7 +28,7 @@ async function* report(paths: string[], { json, all, settings }: Options): Async
 export function register(program: Command): void {
   program
     .command('report')
-    .description('print the verdict of each turn, and what the misses cost')
+    .description('Print the verdict of each turn, and what the misses cost')
     .argument('<paths...>', 'recordings, logs or captures; a folder is searched in depth')
     .option('--json', 'print JSON')
     .option('--all', 'list every turn of a long session')

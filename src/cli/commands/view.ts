@@ -13,7 +13,7 @@ interface Options {
 export function register(program: Command): void {
   program
     .command('view')
-    .description('show the live inspector in a browser')
+    .description('Show the live inspector in a browser')
     .argument('[paths...]', "files or folders; with none, all recordings and agents' logs")
     .addOption(dirOption())
     .option('--port <number>', 'the loopback port (default: a free one)', Number)

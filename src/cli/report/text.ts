@@ -85,7 +85,7 @@ export function* findingLines({
       ? 'price unknown'
       : deliberate
         ? `deliberate, cost ${formatUsd(savesUsd)}`
-        : `fixing it saves ${formatUsd(savesUsd)}`;
+        : `${cause === 'unexplained' ? 'cost' : 'fixing it saves'} ${formatUsd(savesUsd)}`;
   yield `\n  ${styled('bold', printable(title))} · ${plural(turns.length, 'turn')} · ${worth}`;
   const said = worst.cause === cause ? explainTurn(worst).sentence : `Behind another fault, ${change!.summary}.`;
   yield `    Turn ${worst.index + 1}: ${printable(said)}`;

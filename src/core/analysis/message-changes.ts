@@ -26,9 +26,11 @@ function align(base: Prompt, was: Range, next: Prompt, is: Range): Span[] {
 
   const hashes = (prompt: Prompt, start: number, end: number): number[] =>
     prompt.blocks.slice(start, end).map(({ hash }) => hash);
-  const parts = diffArrays(hashes(base, baseBlock, was.end), hashes(next, block, is.end), {
-    maxEditLength: MOST_EDITS_ALIGNED,
-  });
+  const [before, after] = [hashes(base, baseBlock, was.end), hashes(next, block, is.end)];
+  // Each block that is gone is an edit, and counting them is far quicker than a search that fails.
+  const present = new Set(after);
+  const gone = before.filter((hash) => !present.has(hash)).length;
+  const parts = gone <= MOST_EDITS_ALIGNED && diffArrays(before, after, { maxEditLength: MOST_EDITS_ALIGNED });
   if (!parts) return [whole];
   const spans: Span[] = [];
   let open: Span | null = null;

@@ -92,8 +92,8 @@ export class Session {
 
   #forecast({ exchange, prompt, context, vendor, model }: Observation, parent: AnalysedTurn | null): Forecast {
     const { startedAt, firstByteAt } = exchange;
-    // A log's times are too coarse to show a race.
-    const timing = { startedAt, availableAt: exchange.logged ? -Infinity : (firstByteAt ?? startedAt) };
+    // A log's times are too coarse to show a race, and a HAR gives a start in whole milliseconds.
+    const timing = { startedAt, availableAt: exchange.logged ? -Infinity : Math.floor(firstByteAt ?? startedAt) };
     if (prompt) return new PromptForecast(prompt, context!, parent, timing, this.#cache, this.#prompts);
     return forecastLogged(vendor.rules, parent, loggedChanges(exchange, model, parent), timing, this.#cache);
   }

@@ -113,7 +113,7 @@ function expiry(turn: AnalysedTurn): Wording {
 function unexplained({ footprint: { rules }, shape, provider, parent }: AnalysedTurn): Wording {
   let fix =
     'Set one cache key for the conversation, and check that a gateway does not rewrite requests or rotate accounts. Automatic caches also miss now and then for no visible reason.';
-  if (!shape) fix = 'The log holds no request bodies. Run the agent with capture on to see whether a byte changed.';
+  if (!shape) fix = `The log holds no request bodies. Run the agent with capture on to see whether a byte changed.${rules.writes === 'prefix' ? ' Automatic caches also miss now and then for no visible reason.' : ''}`;
   else if (rules.engine)
     fix =
       "The engine may have dropped it for room, or its chat template may rewrite earlier turns. Set the gateway's capacityTokens to tell which, and look at the rendered prompt.";
@@ -125,8 +125,8 @@ function unexplained({ footprint: { rules }, shape, provider, parent }: Analysed
     fix =
       "Check that a gateway does not rewrite requests or rotate accounts, and turn on the provider's cache diagnostics. A request sent right after the last reply can also come too soon.";
   const happened = shape
-    ? 'nothing in the request explains it, but the provider did not read its cache'
-    : 'the provider did not read its cache, though it had not expired';
+    ? 'nothing in the request explains it, but the provider read less than was cached'
+    : `the provider read less than was cached${rules.promise === 'none' ? '' : ', though it had not expired'}`;
   return { title: 'Unexplained miss', happened, detail: shape ? 'no byte changed' : 'no request bodies', fix };
 }
 

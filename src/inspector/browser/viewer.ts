@@ -90,8 +90,6 @@ export async function startViewer(options: ShelfOptions & { port?: number }): Pr
     // The address names its session, so that a reload stays on it when a newer one appears.
     const [newest] = route.session === null ? await shelf.list() : [];
     if (newest) return redirect(`?${new URLSearchParams({ session: newest.path }).toString()}`);
-    // Reading starts while the browser loads the page.
-    if (route.session) shelf.borrow(route.session).giveBack();
     send(
       200,
       'text/html',

@@ -3,11 +3,16 @@ import { servePage, type PageHost, type ServedPage } from '../page/serve.js';
 import type { SessionId, Target } from './api.js';
 import type { Lease, OpenSessions } from './open-sessions.js';
 
+interface Serving {
+  lease: Lease;
+  /** Settles once the session is open. */
+  served: Promise<ServedPage & { receive(message: string): void }>;
+}
+
 interface Page {
   session: SessionId;
-  lease: Lease;
-  /** Settles once the session is open, which may be after the page's first message. */
-  served: Promise<ServedPage & { receive(message: string): void }>;
+  /** From the page's first message on. Reading a long session any sooner would slow the page's loading. */
+  serving?: Serving;
 }
 
 /** The host side of each open inspector. */
@@ -22,19 +27,8 @@ export class Pages {
   ) {}
 
   open(id: number, session: SessionId): void {
-    const lease = this.sessions.hold(session);
-    const served = lease.live.then((live) => {
-      let receive: (message: string) => void;
-      const channel = {
-        post: (message: string) => this.post(id, message),
-        on: (listener: typeof receive) => void (receive = listener),
-      };
-      return { ...servePage(live, channel, this.hostOf(session, live)), receive: receive! };
-    });
     this.close(id);
-    this.#pages.set(id, { session, lease, served });
-    const target = this.#waiting.get(session);
-    if (target && this.#waiting.delete(session)) this.show(session, target);
+    this.#pages.set(id, { session });
   }
 
   /** Serves each page afresh, and returns them for the editor to reload. */
@@ -45,21 +39,40 @@ export class Pages {
   }
 
   receive(id: number, message: string): void {
-    void this.#pages.get(id)?.served.then((page) => page.receive(message));
+    const page = this.#pages.get(id);
+    if (!page) return;
+    page.serving ??= this.#serve(id, page.session);
+    void page.serving.served.then((served) => served.receive(message));
   }
 
-  /** Waits for the session's page if the editor has not made it yet. */
+  /** Waits for the session's page if that has not loaded yet. */
   show(session: SessionId, target: Target): void {
-    const pages = [...this.#pages.values()].filter((page) => page.session === session);
-    if (pages.length === 0) this.#waiting.set(session, target);
-    for (const { served } of pages) void served.then((page) => page.show(target));
+    const serving = [...this.#pages.values()].flatMap((page) => (page.session === session && page.serving) || []);
+    if (serving.length === 0) this.#waiting.set(session, target);
+    for (const { served } of serving) void served.then((page) => page.show(target));
   }
 
   close(id: number): void {
-    const page = this.#pages.get(id);
-    if (!page) return;
+    const serving = this.#pages.get(id)?.serving;
     this.#pages.delete(id);
-    void page.served.then((served) => served.close());
-    page.lease.release();
+    void serving?.served.then((served) => served.close());
+    serving?.lease.release();
+  }
+
+  #serve(id: number, session: SessionId): Serving {
+    const lease = this.sessions.hold(session);
+    const target = this.#waiting.get(session);
+    this.#waiting.delete(session);
+    const served = lease.live.then((live) => {
+      let receive: (message: string) => void;
+      const channel = {
+        post: (message: string) => this.post(id, message),
+        on: (listener: typeof receive) => void (receive = listener),
+      };
+      const page = servePage(live, channel, this.hostOf(session, live));
+      if (target) page.show(target);
+      return { ...page, receive: receive! };
+    });
+    return { lease, served };
   }
 }

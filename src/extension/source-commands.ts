@@ -21,7 +21,9 @@ async function reveal({ match, candidates, note }: Located): Promise<void> {
   }));
   const options = { title: 'Go to Source', placeHolder: 'Several lines could have written these bytes' };
   const chosen = match === 'certain' ? items[0] : await vscode.window.showQuickPick(items, options);
-  if (chosen) await vscode.window.showTextDocument(chosen.location.uri, { selection: chosen.location.range });
+  // As a preview it would take the place of a captured session's tab.
+  if (chosen)
+    await vscode.window.showTextDocument(chosen.location.uri, { selection: chosen.location.range, preview: false });
 }
 
 export function registerSourceCommands({ backend }: Parts): vscode.Disposable[] {

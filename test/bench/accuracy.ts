@@ -10,14 +10,20 @@ for await (const source of findSources(process.argv.slice(2))) {
     // A first turn may read what was cached before the capture began.
     if (!turn.parent?.usage || !turn.usage || turn.predictedRead === null) continue;
     const name = `${turn.footprint.rules.name}${turn.shape ? '' : ', from a log'}`;
-    groups.set(name, groups.get(name) ?? []).get(name).push(turn);
+    groups
+      .set(name, groups.get(name) ?? [])
+      .get(name)
+      .push(turn);
   }
 }
 
 console.log('| Rules | Turns | Exact | Within tolerance | Within 5% of the prompt | Misses | With a named cause |');
 console.log('| --- | --- | --- | --- | --- | --- | --- |');
 for (const [name, turns] of [...[...groups].sort(), ['All', [...groups.values()].flat()]]) {
-  const within = (limit) => formatShare(turns.filter((turn) => Math.abs(turn.predictedRead - turn.usage.read) <= limit(turn)).length / turns.length);
+  const within = (limit) =>
+    formatShare(
+      turns.filter((turn) => Math.abs(turn.predictedRead - turn.usage.read) <= limit(turn)).length / turns.length,
+    );
   const tolerance = ({ footprint }) => footprint.rules.tolerance;
   const shares = [() => 0, tolerance, (turn) => Math.max(tolerance(turn), turn.usage.prompt / 20)].map(within);
   const misses = turns.filter(({ verdict }) => verdict === 'miss');

@@ -72,7 +72,12 @@ export default async function* measure(): AsyncGenerator<Row> {
       return Number(ms);
     };
     const activation = 'Activation as the editor reports it';
-    yield { work: `${activation}, at the first start of a new profile`, value: await activationMs(), unit: 'ms', max: 50 };
+    yield {
+      work: `${activation}, at the first start of a new profile`,
+      value: await activationMs(),
+      unit: 'ms',
+      max: 50,
+    };
     const later = [];
     while (later.length < 5) later.push(await bench.reload().then(activationMs));
     yield { work: `${activation}, median of 5 later starts`, value: percentile(later, 0.5), unit: 'ms', max: 50 };
@@ -98,7 +103,12 @@ export default async function* measure(): AsyncGenerator<Row> {
     await page.getByRole('treeitem', { name: 'Fix the cart' }).filter({ hasText: 'left' }).waitFor();
     const counting = await idleCpu();
     yield { work: 'Idle CPU of the whole extension host, with no session', value: quiet, unit: '%' };
-    yield { work: 'What a countdown in the status bar and both views adds to it', value: counting - quiet, unit: '%', max: 1 };
+    yield {
+      work: 'What a countdown in the status bar and both views adds to it',
+      value: counting - quiet,
+      unit: '%',
+      max: 1,
+    };
   } finally {
     await bench.close();
   }

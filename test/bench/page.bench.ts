@@ -71,7 +71,11 @@ async function* fewTurns(browser: Browser, file: string) {
   for (let turn = 0; turn < 3; turn++) next({ read: 0 });
   for (const when of ['in a browser just started', 'again']) {
     yield* viewing(browser, file, async function* (page) {
-      yield { work: `Opening 3 turns, ${when}: first rows`, value: await sinceNavigation(page, 'firstRows'), unit: 'ms' };
+      yield {
+        work: `Opening 3 turns, ${when}: first rows`,
+        value: await sinceNavigation(page, 'firstRows'),
+        unit: 'ms',
+      };
     });
   }
 }

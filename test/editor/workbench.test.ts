@@ -102,6 +102,7 @@ describe('in a trusted workspace', { timeout: 120_000 }, () => {
         expect.stringContaining('hit'),
       ]);
     await page.locator('.change-card', { hasText: `byte ${offset}` }).waitFor();
+    await page.locator('.glance', { hasText: `byte ${offset}` }).waitFor();
     await expectCountdown(page.getByRole('timer'));
 
     await page.getByRole('button', { name: 'Open in Diff Editor' }).click();

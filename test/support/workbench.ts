@@ -30,7 +30,19 @@ export async function startWorkbench(options: WorkbenchOptions = {}) {
     const vsix = join(profile.dir, 'warmtrace.vsix');
     if (extension === 'vsix') {
       const vsce = join(root, 'node_modules/@vscode/vsce/vsce');
-      execFileSync(process.execPath, [vsce, 'package', '--allow-missing-repository', '--no-rewrite-relative-links', '--no-dependencies', '--out', vsix], { cwd: root, stdio: 'pipe' });
+      execFileSync(
+        process.execPath,
+        [
+          vsce,
+          'package',
+          '--allow-missing-repository',
+          '--no-rewrite-relative-links',
+          '--no-dependencies',
+          '--out',
+          vsix,
+        ],
+        { cwd: root, stdio: 'pipe' },
+      );
       await manageExtensions(profile, '--install-extension', vsix);
     }
     const server = await startCodeServer(profile, trusted);

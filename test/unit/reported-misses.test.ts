@@ -306,7 +306,10 @@ describe('no change in the prompt', () => {
 
   test('a start that is rounded down to the millisecond is no race', () => {
     const first = [...warm, { firstByteAt: LOOP_START + 35.06 }];
-    expect(lastTurn([first, [claude(2), claudeReply(0, 4000), { at: 0.035 }]])).toMatchObject({ cause: 'unexplained', predictedRead: 3000 });
+    expect(lastTurn([first, [claude(2), claudeReply(0, 4000), { at: 0.035 }]])).toMatchObject({
+      cause: 'unexplained',
+      predictedRead: 3000,
+    });
   });
 
   test('the hour was asked for, but five minutes were written', () => {

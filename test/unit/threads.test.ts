@@ -312,6 +312,16 @@ describe('layers', () => {
     expect(warnings.map(({ kind }) => kind)).toEqual(['layer-order']);
   });
 
+  test('a change is in the layer of its own line, however much is escaped in front of it', () => {
+    const request = (steps) =>
+      claude(steps, { system: [text(`${'"→"\n'.repeat(900)}Current time: 09:00:0${steps}\nBe brief.`, MARK)] });
+    const turn = lastTurn([
+      [request(1), claudeReply(0, 3000)],
+      [request(2), claudeReply(0, 4000)],
+    ]);
+    expect(turn.change).toMatchObject({ label: 'timestamp', layer: 3 });
+  });
+
   test('a setting adds patterns', () => {
     const request = claude(1, { system: [text(`${SYSTEM}\n## Team rules\n${words(500)}`, MARK)] });
     expect(

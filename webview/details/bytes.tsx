@@ -126,6 +126,8 @@ export function Bytes({ details, length }: BodyProps): JSX.Element {
     ]);
     const place = spot.offset - start;
     markDifferences(earlier, later, Math.max(0, place));
+    // The shortest edit may pair this byte with a later one, but it is the one that broke the prefix.
+    for (const { differing } of [earlier, later]) differing.add(place);
     return { earlier, later, place: place >= 0 && place < PAGE ? place : undefined };
   }, [start, chosen]);
 

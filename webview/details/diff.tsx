@@ -7,7 +7,7 @@ import { Captured } from '../kit/text.js';
 
 const SIGNS = { same: '', removed: '−', added: '+' };
 
-function Part({ part: [text, changed] }: { part: DiffPart }): JSX.Element {
+export function Part({ part: [text, changed] }: { part: DiffPart }): JSX.Element {
   if (!changed) return <Captured text={text} />;
   // Dots between words would only be noise; a difference of blanks alone has nothing else to show.
   return (

@@ -10,6 +10,7 @@ import { attempt, can, copy, host, state } from '../store.js';
 import { markOf } from '../timeline/verdict.js';
 import { LAYER_NAMES, splitOf } from '../words.js';
 import { Diff } from './diff.js';
+import { Glance } from './glance.js';
 import { Layers } from './layers.js';
 
 interface Props {
@@ -34,7 +35,7 @@ function Actions({ row, details: { index, base, baseLength, bodyLength } }: Prop
   const comparable = base !== null && baseLength !== null && bodyLength !== null;
   return (
     <div class="line actions">
-      {finding && can('goToSource') && <SourceButton key={finding.key} finding={finding} />}
+      {finding && bodyLength !== null && can('goToSource') && <SourceButton key={finding.key} finding={finding} />}
       {comparable && can('openDiff') && (
         <Button icon="diff" onClick={() => attempt(() => host.openDiff(index, base, 0))}>
           Open in Diff Editor
@@ -157,7 +158,7 @@ function Ledger({ row, details: { predictedRead } }: Props): JSX.Element | null 
 export function Why(props: Props): JSX.Element {
   const { explanation, warnings, diagnosis } = props.details;
   const { icon, tone } = markOf(props.row);
-  const crowded = props.details.changeCount > 0;
+  const [first] = props.details.changes;
   const layers = <Layers row={props.row} />;
   return (
     <div class="why">
@@ -170,6 +171,7 @@ export function Why(props: Props): JSX.Element {
             <Captured text={explanation.sentence} />
           </span>
         </h2>
+        {first && props.details.base === props.row.parent && <Glance change={first} />}
         <div class="line remedy">
           {explanation.fix && (
             <Note kind="fix">
@@ -179,7 +181,7 @@ export function Why(props: Props): JSX.Element {
           <Actions {...props} />
         </div>
         <Changes {...props} />
-        {!crowded && layers}
+        {!first && layers}
       </div>
       <aside class="stack">
         <Ledger {...props} />
@@ -205,7 +207,7 @@ export function Why(props: Props): JSX.Element {
             <Captured text={warning} />
           </Note>
         ))}
-        {crowded && layers}
+        {first && layers}
         {props.row.fidelity === 'rebuilt' && (
           <p class="stat-label">This request was rebuilt from parsed data, so its byte offsets are not the wire's.</p>
         )}

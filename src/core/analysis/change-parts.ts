@@ -1,5 +1,5 @@
 import { canonical, readable, unwrap } from '../json/content.js';
-import { firstDifference, type Difference } from '../json/difference.js';
+import { firstDifference, shareBefore, type Difference } from '../json/difference.js';
 import { excerptsOf } from '../json/excerpt.js';
 import type { JsonNode } from '../json/tree.js';
 import type { Layer, Section } from '../prompt.js';
@@ -29,7 +29,7 @@ export interface Sides {
   section: Section;
 }
 
-export function layerAt(prompt: Prompt, block: number, tokensIn: number, section: Section): Layer {
+function layerAt(prompt: Prompt, block: number, tokensIn: number, section: Section): Layer {
   const spans = prompt.sectionOf(block) === section ? (prompt.blocks[block]?.layers ?? []) : [];
   let passed = 0;
   const layer = (spans.find(({ tokens }) => (passed += tokens) > tokensIn) ?? spans.at(-1))?.layer;
@@ -69,6 +69,13 @@ function inspect({ base, next, section }: Sides, span: Span): Inspection {
   return { baseNode, node, difference, before, after };
 }
 
+/** Estimated tokens of a block in front of a byte. Layers inside a block are measured in characters, not bytes. */
+function tokensBefore(prompt: Prompt, block: number, node: JsonNode, offset: number): number {
+  const { tokens, layers } = prompt.blocks[block]!;
+  if (layers.length === 1) return Math.min(offset / BYTES_PER_TOKEN, tokens);
+  return tokens * shareBefore(unwrap(node, prompt.spelling).node, offset);
+}
+
 function assemble(
   sides: Sides,
   span: Span,
@@ -79,7 +86,7 @@ function assemble(
   const { base, next, section } = sides;
   const [was, is] = [placeOf(base, span.baseBlock, section), placeOf(next, span.block, section)];
   const { difference, node } = seen;
-  const tokensIn = Math.min((difference?.offset ?? 0) / BYTES_PER_TOKEN, next.blocks[span.block]?.tokens ?? 0);
+  const tokensIn = node && difference ? tokensBefore(next, span.block, node, difference.offset) : 0;
   const edited = node && span.blockCount === 1 && span.baseBlockCount === 1 && naming.kind !== 'tools-reordered';
   return {
     kind: naming.kind,

@@ -21,16 +21,31 @@ export function commonPrefixLength(a: string, b: string): number {
   return length;
 }
 
+/** The bytes of the character that is spelled at `at`. */
+function widthAt(source: Buffer, at: number): number {
+  const byte = source[at]!;
+  if (byte === 0x5c) return source[at + 1] === 0x75 ? 6 : 2;
+  return byte < 0xc0 ? 1 : byte < 0xe0 ? 2 : byte < 0xf0 ? 3 : 4;
+}
+
 /** Where an excerpt's nth UTF-16 unit is spelled, whatever escapes come before it. */
 function byteOfCharacter({ source }: JsonNode, { start }: Excerpt, index: number): number {
   let at = start;
   for (let units = 0; units < index; units++) {
-    const byte = source[at]!;
-    if (byte >= 0xf0 && ++units === index) break;
-    if (byte === 0x5c) at += source[at + 1] === 0x75 ? 6 : 2;
-    else at += byte < 0xc0 ? 1 : byte < 0xe0 ? 2 : byte < 0xf0 ? 3 : 4;
+    if (source[at]! >= 0xf0 && ++units === index) break;
+    at += widthAt(source, at);
   }
   return at;
+}
+
+/** The share of a string's text that is spelled in front of a byte. */
+export function shareBefore({ source, start, end }: JsonNode, offset: number): number {
+  let [before, units] = [0, 0];
+  for (let at = start + 1; at < end - 1; at += widthAt(source, at)) {
+    units += source[at]! >= 0xf0 ? 2 : 1;
+    if (at < offset) before = units;
+  }
+  return units && before / units;
 }
 
 /** Two spellings that begin at these offsets may still agree for some bytes, as `é` and `è` do. */

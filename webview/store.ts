@@ -128,7 +128,7 @@ export function change(patch: Partial<State>): void {
 
 export const can = (ability: Ability): boolean => state.abilities.includes(ability);
 
-export const hostNow = (): number => Date.now() + state.skew;
+const hostNow = (): number => Date.now() + state.skew;
 
 export function isLive(): boolean {
   const { summary, rows, disconnected } = state;

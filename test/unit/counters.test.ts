@@ -1,6 +1,19 @@
 import { EventStreamCodec } from '@smithy/eventstream-codec';
 import { describe, expect, test } from 'vitest';
-import { chat, chatReply, claude, claudeReply, lastTurn, play, sse, SYSTEM, words } from '../support/traffic.js';
+import {
+  chat,
+  chatReply,
+  claude,
+  claudeReply,
+  lastTurn,
+  MARK,
+  play,
+  sse,
+  SYSTEM,
+  text,
+  user,
+  words,
+} from '../support/traffic.js';
 
 const only = (request, reply, url?, more?) => lastTurn([[request, reply, more]], { url });
 const codec = new EventStreamCodec(
@@ -203,11 +216,19 @@ describe('failures', () => {
     ['{"system":"\\x"}', 'bad escape'],
     ['[1]', 'not a JSON object'],
     [`{"messages":${'['.repeat(100_000)}`, 'nested over 256'],
+    [`{"messages":[${'0,'.repeat(2_000_000)}0]}`, 'over 2,000,000 values'],
+    [`{"messages":[{"content":[${'"a",'.repeat(50_000)}"a"]}]}`, 'over 50,000 blocks'],
   ])('a bad body %# is a turn that says what is wrong', (body, problem) => {
     expect(only(body, claudeReply(0, 0))).toMatchObject({
       outcome: 'unreadable',
       problem: expect.stringContaining(problem),
     });
+  });
+
+  test('thousands of markers are counted, and only those that a provider looks at are kept', () => {
+    const messages = [user(...Array.from({ length: 5000 }, (_, index) => text(`Part ${index}`, MARK)))];
+    const { breakpoints, warnings } = lastTurn([[claude(0, { messages }), claudeReply(0, 30_000)]]);
+    expect([breakpoints.length, warnings[0].message]).toEqual([82, expect.stringContaining('5,001 markers')]);
   });
 
   test('counting tokens is no turn', () => {

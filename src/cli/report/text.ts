@@ -70,16 +70,7 @@ function* turnLines(turns: readonly Turn[], all: boolean): Generator<string> {
   }
 }
 
-export function* findingLines({
-  title,
-  turns,
-  savesUsd,
-  deliberate,
-  worst,
-  change,
-  cause,
-  fix,
-}: Finding): Generator<string> {
+function* findingLines({ title, turns, savesUsd, deliberate, worst, change, cause, fix }: Finding): Generator<string> {
   const worth =
     savesUsd === null
       ? 'price unknown'

@@ -11,7 +11,7 @@ function placeOf({ kind, path, section }: Change): string {
   return section === 'messages' && kind === 'volatile-text' && /^[^[]+\[0\]/.test(path) ? `${list}[0]` : list;
 }
 
-export function faultKey(cause: Cause, change: Change | null): string {
+function faultKey(cause: Cause, change: Change | null): string {
   return change ? `${cause}:${placeOf(change)}` : cause;
 }
 

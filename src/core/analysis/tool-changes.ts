@@ -1,4 +1,4 @@
-import { plural } from '../format.js';
+import { plural, shorten } from '../format.js';
 import type { Change } from '../turn.js';
 import { editChange, structuralChange, type Sides } from './change-parts.js';
 
@@ -14,7 +14,7 @@ function cameOrWent(names: string[], verb: string): string[] {
   const byServer = new Map<string | undefined, string[]>();
   for (const name of names) {
     const server = /^mcp__(.+?)__|^mcp_([^_]+)_/.exec(name)?.slice(1).join('');
-    byServer.set(server, [...(byServer.get(server) ?? []), name]);
+    if (!byServer.get(server)?.push(name)) byServer.set(server, [name]);
   }
   return [...byServer].map(([server, tools]) => {
     const subject = server
@@ -64,7 +64,7 @@ export function toolChanges(sides: Sides): Change[] {
     ),
   ];
   if (events.length > 0 || was.length !== is.length) {
-    const summary = events.join(', and ') || 'a tool is listed a different number of times';
+    const summary = shorten(events.join(', and '), 400) || 'a tool is listed a different number of times';
     return [structuralChange(sides, span, { kind: 'tools-changed', label: 'tools changed', summary }), ...changes];
   }
   const moved = names.filter((name, index) => name !== oldNames[index]);

@@ -12,6 +12,7 @@ const NOTABLE_TOKENS = 500;
 const LAYER_NAMES = { 1: 'instructions (L1)', 2: 'project context (L2)' };
 
 function markerWarnings(
+  markerCount: number,
   { rules, points, tokens, links }: Footprint,
   usage: Usage | null,
   continues: boolean,
@@ -27,11 +28,11 @@ function markerWarnings(
     const message = `The last marker ends about ${formatCount(last.tokens)} tokens in, under this model's minimum of ${minimum}, so it is ignored.`;
     return [{ kind: 'marker-below-minimum', message }];
   }
-  if (points.length > rules.maxMarkers && rules.writes === 'markers') {
+  if (markerCount > rules.maxMarkers && rules.writes === 'markers') {
     return [
       {
         kind: 'too-many-markers',
-        message: `The request has ${points.length} markers, and ${rules.name} accepts ${rules.maxMarkers}.`,
+        message: `The request has ${formatCount(markerCount)} markers, and ${rules.name} accepts ${rules.maxMarkers}.`,
       },
     ];
   }
@@ -77,8 +78,9 @@ export function warningsOf(
   parent: AnalysedTurn | null,
   usage: Usage | null,
 ): Warning[] {
+  const markerCount = Math.max(prompt.markers.length, footprint.points.length);
   return [
-    ...(prompt.facts.markersUnknown ? [] : markerWarnings(footprint, usage, parent !== null)),
+    ...(prompt.facts.markersUnknown ? [] : markerWarnings(markerCount, footprint, usage, parent !== null)),
     ...(parent?.tokens ? [] : layoutWarnings(prompt, footprint, layers)),
   ];
 }

@@ -14,7 +14,7 @@ export interface Wording {
 
 export const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
 
-export function nameCall({ name, detail }: ToolCall): string {
+function nameCall({ name, detail }: ToolCall): string {
   return detail ? `${name} (${detail})` : name;
 }
 

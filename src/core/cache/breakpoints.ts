@@ -1,8 +1,11 @@
 import type { Prompt } from '../prompts/prompt.js';
 import type { Point } from './prefix-cache.js';
 
+/** OpenAI looks at this many markers from each end of a request, and other providers accept fewer. */
+const [FIRST_MARKERS, LAST_MARKERS] = [2, 80];
+
 /** The lowest position that a marker at `position` searches. */
-export function reachOf({ blocks, rules }: Pick<Prompt, 'blocks' | 'rules'>, position: number): number {
+function reachOf({ blocks, rules }: Pick<Prompt, 'blocks' | 'rules'>, position: number): number {
   if (rules.lookback === Infinity) return 0;
   let reach = position;
   for (let steps = 1; reach > 1; reach--) {
@@ -16,7 +19,10 @@ export function reachOf({ blocks, rules }: Pick<Prompt, 'blocks' | 'rules'>, pos
 /** `assumeMarker` is for a request without markers whose reply shows that a gateway added one. */
 export function pointsOf(prompt: Prompt, tokensAt: (position: number) => number, assumeMarker = false): Point[] {
   const { rules, facts, blocks } = prompt;
-  const marks = rules.writes === 'prefix' ? [] : [...prompt.markers];
+  const marks =
+    rules.writes === 'prefix'
+      ? []
+      : prompt.markers.toSpliced(FIRST_MARKERS, prompt.markers.length - FIRST_MARKERS - LAST_MARKERS);
   const automatic =
     rules.writes === 'prefix' ||
     (rules.writes === 'implicit' && !facts.explicitOnly) ||

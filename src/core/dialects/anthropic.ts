@@ -46,7 +46,7 @@ interface StreamEvent extends Message {
   delta?: Message & { partial_json?: string };
 }
 
-export const ATTRIBUTION = 'x-anthropic-billing-header:';
+const ATTRIBUTION = 'x-anthropic-billing-header:';
 
 function toolParts(tool: JsonNode): Part[] {
   const part = shared.toolPart(tool, tool.get('name'));

@@ -1,5 +1,6 @@
+import { formatCount } from '../format.js';
 import { InputError } from '../input-error.js';
-import { MAX_JSON_DEPTH } from '../limits.js';
+import { MAX_JSON_DEPTH, MAX_JSON_VALUES } from '../limits.js';
 
 /** Stands in for bytes that were parsed in an earlier body. JSON allows this byte nowhere. */
 export const HOLE = 0x01;
@@ -56,6 +57,7 @@ export class JsonNode {
 
 class Parser {
   at = 0;
+  values = 0;
 
   constructor(
     readonly bytes: Buffer,
@@ -81,6 +83,8 @@ class Parser {
   }
 
   value(depth: number): JsonNode {
+    if (++this.values > MAX_JSON_VALUES)
+      throw new InputError(`The JSON has over ${formatCount(MAX_JSON_VALUES)} values.`);
     const byte = this.peek();
     const start = this.at;
     if (byte === QUOTE) return this.string();

@@ -1,6 +1,7 @@
 import { lastAtOrBefore, type Body } from '../bytes/body.js';
 import type { CacheRules } from '../cache/rules.js';
 import type { ParamName, RequestFacts } from '../dialects/dialect.js';
+import { shorten } from '../format.js';
 import { readable, type Spelling } from '../json/content.js';
 import { parseTree, type JsonNode } from '../json/tree.js';
 import type { Location, PromptView, Section } from '../prompt.js';
@@ -138,7 +139,7 @@ export class Prompt implements PromptView {
     this.params[name] = {
       path: earlier?.path ?? `${list.path}[${index}]`,
       value: `${earlier?.value ?? ''}${block.hash}`,
-      shown: [earlier?.shown, block.name ?? 'a per-request line'].filter(Boolean).join(', '),
+      shown: shorten([earlier?.shown, block.name ?? 'a per-request line'].filter(Boolean).join(', '), 200),
       offset: earlier?.offset ?? list.starts?.[index] ?? null,
     };
   }

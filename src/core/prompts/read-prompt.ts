@@ -1,11 +1,11 @@
 import type { Body } from '../bytes/body.js';
 import type { CacheRules } from '../cache/rules.js';
 import type { Dialect, List, ParamName } from '../dialects/dialect.js';
-import { shorten } from '../format.js';
+import { formatCount, shorten } from '../format.js';
 import { InputError } from '../input-error.js';
 import { canonical } from '../json/content.js';
 import type { JsonNode } from '../json/tree.js';
-import { MAX_BODY_BYTES } from '../limits.js';
+import { MAX_BLOCKS, MAX_BODY_BYTES } from '../limits.js';
 import { makeBlock, type Element } from './block.js';
 import { outline, type Outline } from './outline.js';
 import type { LayerPattern } from './phrases.js';
@@ -45,8 +45,14 @@ function joined<Item>(parts: Item[][]): Item[] {
   return parts.length > 1000 ? parts.flat() : ([] as Item[]).concat(...parts);
 }
 
+function checkBlockCount(count: number): void {
+  if (count > MAX_BLOCKS) throw new InputError(`It has over ${formatCount(MAX_BLOCKS)} blocks.`);
+}
+
 function placeList({ path, node, partsOf }: List, json: Outline, body: Body, context: PromptContext): PlacedList {
   const single = node?.kind !== 'array';
+  checkBlockCount(node?.items.length ?? 0);
+  let parsed = 0;
   const elements: Element[][] = [];
   const starts: number[][] = [];
   for (const item of node && !node.isEmptyString ? (single ? [node] : node.items) : []) {
@@ -54,7 +60,9 @@ function placeList({ path, node, partsOf }: List, json: Outline, body: Body, con
     if (!run) {
       const start = json.offsetOf(item.start);
       const { dialect, layerPatterns } = context;
-      const blocks = partsOf(item).map((part) => makeBlock(part, item.start, dialect.spelling, layerPatterns));
+      const parts = partsOf(item);
+      checkBlockCount((parsed += parts.length));
+      const blocks = parts.map((part) => makeBlock(part, item.start, dialect.spelling, layerPatterns));
       elements.push([{ body, start, length: item.end - item.start, blocks }]);
       starts.push([start]);
     } else if (run.list.path === path && run.list.single === single) {
@@ -98,7 +106,9 @@ function read(body: Body, context: PromptContext, base: Prompt | undefined, hist
   };
   const held = facts.continues ? history(facts.continues) : null;
   if (held) lists.splice(-1, 0, ...held.lists);
-  return new Prompt(body, lists, params, facts, context.rulesFor(model), context.dialect.spelling, base);
+  const prompt = new Prompt(body, lists, params, facts, context.rulesFor(model), context.dialect.spelling, base);
+  checkBlockCount(prompt.blocks.length);
+  return prompt;
 }
 
 /** `base` is the prompt of `body.base`, whose unchanged elements are reused. Throws InputError for a bad body. */

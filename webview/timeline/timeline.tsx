@@ -67,7 +67,8 @@ export function Timeline(): JSX.Element {
         >
           <div style={{ height: `${height}px` }} role="presentation">
             {items.map(({ index, start }) => (
-              <TurnRow key={rows[index]!.index} row={rows[index]!} place={index} top={start} scale={scale} />
+              // A row that scrolls in takes the elements of one that left.
+              <TurnRow key={index % items.length} row={rows[index]!} place={index} top={start} scale={scale} />
             ))}
           </div>
           {rows.length === 0 && (

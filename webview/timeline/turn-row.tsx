@@ -8,6 +8,7 @@ import { Bar, describeBar } from './bar.js';
 import { Verdict } from './verdict.js';
 
 const ROW_HEIGHT = 24;
+const MOMENT = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'medium' });
 
 export const heightOf = (row: Row): number => (row.idle ? 2 * ROW_HEIGHT : ROW_HEIGHT);
 
@@ -81,11 +82,7 @@ export function TurnRow({ row, place, top, scale }: Props): JSX.Element {
       onClick={onClick}
     >
       {idle && gapMs !== null && <Idle gapMs={gapMs} idle={idle} />}
-      <span
-        role="gridcell"
-        class="col-turn"
-        title={row.startedAt === null ? undefined : new Date(row.startedAt).toLocaleString()}
-      >
+      <span role="gridcell" class="col-turn" title={row.startedAt === null ? undefined : MOMENT.format(row.startedAt)}>
         {index + 1}
       </span>
       <span

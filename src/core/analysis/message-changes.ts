@@ -106,11 +106,9 @@ function changesIn(sides: Sides, whole: Span): Change[] {
   const was = base.blocks.slice(baseBlock, baseBlock + baseBlockCount);
   const is = next.blocks.slice(block, block + blockCount);
   const dropped = messagesIn(base, baseBlock, baseBlockCount);
-  const laterStep =
-    atEnd &&
-    dropped > 1 &&
-    was.some(({ callId }) => callId) &&
-    !was.some((one) => is.some(({ callId }) => callId && callId === one.callId));
+  const calls = new Set(is.map(({ callId }) => callId));
+  const earlierCalls = was.flatMap(({ callId }) => callId ?? []);
+  const laterStep = atEnd && dropped > 1 && earlierCalls.length > 0 && !earlierCalls.some((id) => calls.has(id));
   const sameShape = baseBlockCount === blockCount && was.every(({ role }, index) => role === is[index]!.role);
   if (sameShape && !laterStep) return pairwise(sides, span);
 

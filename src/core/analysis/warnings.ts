@@ -11,42 +11,41 @@ import type { AnalysedTurn } from './analysed-turn.js';
 const NOTABLE_TOKENS = 500;
 const LAYER_NAMES = { 1: 'instructions (L1)', 2: 'project context (L2)' };
 
-function markerWarnings(
-  markerCount: number,
-  { rules, points, tokens, links }: Footprint,
-  usage: Usage | null,
-  continues: boolean,
-): Warning[] {
-  if (rules.writes === 'prefix') return [];
+function markerWarning(count: number, { rules, points, tokens }: Footprint, usage: Usage | null): Warning | null {
   const last = points.at(-1);
-  const minimum = formatCount(rules.minimumTokens);
   if (!last) {
     const message = `The request has no ${rules.marker} marker, so ${rules.name} caches none of it.`;
-    return tokens >= rules.minimumTokens ? [{ kind: 'no-marker', message }] : [];
+    return tokens >= rules.minimumTokens ? { kind: 'no-marker', message } : null;
   }
-  if (rules.writes === 'markers' && last.tokens < rules.minimumTokens && !usage?.read && !usage?.write) {
-    const message = `The last marker ends about ${formatCount(last.tokens)} tokens in, under this model's minimum of ${minimum}, so it is ignored.`;
-    return [{ kind: 'marker-below-minimum', message }];
+  if (rules.writes !== 'markers') return null;
+  if (last.tokens < rules.minimumTokens && !usage?.read && !usage?.write) {
+    const message = `The last marker ends about ${formatCount(last.tokens)} tokens in, under this model's minimum of ${formatCount(rules.minimumTokens)}, so it is ignored.`;
+    return { kind: 'marker-below-minimum', message };
   }
-  if (markerCount > rules.maxMarkers && rules.writes === 'markers') {
-    return [
-      {
-        kind: 'too-many-markers',
-        message: `The request has ${formatCount(markerCount)} markers, and ${rules.name} accepts ${rules.maxMarkers}.`,
-      },
-    ];
-  }
+  if (count <= rules.maxMarkers) return null;
+  const message = `The request has ${formatCount(count)} markers, and ${rules.name} accepts ${rules.maxMarkers}.`;
+  return { kind: 'too-many-markers', message };
+}
+
+/** Text that an earlier request sent too, but that no marker lets this one read. */
+function unmarkedWarning(
+  { rules, points, links: [link] }: Footprint,
+  usage: Usage | null,
+  continues: boolean,
+): Warning | null {
+  const last = points.at(-1);
+  if (!link || !last) return null;
   if (continues) {
-    const resent = (links[0]?.tokens ?? 0) - last.tokens;
+    const resent = link.tokens - last.tokens;
+    if (resent < rules.minimumTokens) return null;
     const message = `About ${formatCount(resent)} tokens of unchanged history lie behind the last marker, and are paid in full every turn. Mark the newest message too.`;
-    return resent >= rules.minimumTokens ? [{ kind: 'history-uncached', message }] : [];
+    return { kind: 'history-uncached', message };
   }
-  const shared = links[0]?.tokens ?? 0;
-  const unmarked =
-    shared -
-    Math.max(usage?.read ?? 0, points.findLast((point) => point.position <= (links[0]?.position ?? 0))?.tokens ?? 0);
-  const message = `It shares about ${formatCount(unmarked)} more tokens with turn ${(links[0]?.turn ?? 0) + 1} than it could read, since no marker stands where the two part.`;
-  return unmarked >= Math.max(rules.minimumTokens, NOTABLE_TOKENS) ? [{ kind: 'shared-prefix-unmarked', message }] : [];
+  const marked = points.findLast(({ position }) => position <= link.position)?.tokens ?? 0;
+  const unmarked = link.tokens - Math.max(usage?.read ?? 0, marked);
+  if (unmarked < Math.max(rules.minimumTokens, NOTABLE_TOKENS)) return null;
+  const message = `It shares about ${formatCount(unmarked)} more tokens with turn ${link.turn + 1} than it could read, since no marker stands where the two part.`;
+  return { kind: 'shared-prefix-unmarked', message };
 }
 
 function layoutWarnings(prompt: Prompt, { points }: Footprint, layers: readonly LayerSpan[]): Warning[] {
@@ -78,9 +77,9 @@ export function warningsOf(
   parent: AnalysedTurn | null,
   usage: Usage | null,
 ): Warning[] {
+  const marks = footprint.rules.writes !== 'prefix' && !prompt.facts.markersUnknown;
   const markerCount = Math.max(prompt.markers.length, footprint.points.length);
-  return [
-    ...(prompt.facts.markersUnknown ? [] : markerWarnings(markerCount, footprint, usage, parent !== null)),
-    ...(parent?.tokens ? [] : layoutWarnings(prompt, footprint, layers)),
-  ];
+  const ofMarkers =
+    marks && (markerWarning(markerCount, footprint, usage) ?? unmarkedWarning(footprint, usage, parent !== null));
+  return [...(ofMarkers ? [ofMarkers] : []), ...(parent?.tokens ? [] : layoutWarnings(prompt, footprint, layers))];
 }

@@ -34,7 +34,7 @@ export function changesOf({ change, changes }: Turn): readonly Change[] {
 
 export function rowOf(turn: Turn): Row {
   const { parent, gapMs, expiredForMs, firstByteAt } = turn;
-  const startedAt = Number.isNaN(turn.startedAt) ? null : turn.startedAt;
+  const startedAt = Number.isNaN(new Date(turn.startedAt).getTime()) ? null : turn.startedAt;
   const waited = gapMs !== null && (gapMs >= IDLE_MS || turn.cause === 'expired');
   return {
     index: turn.index,

@@ -20,6 +20,12 @@ export function isClosing(row: WatchRow, now: number): boolean {
   return (nextTier(row, now)?.expiresAt ?? Infinity) - now <= WARNING_LEAD_MS;
 }
 
+/** Those about to expire, then the warm, then the rest. Within each the order stays, so rows do not jump every turn. */
+export function byUrgency(rows: WatchRow[], now: number): WatchRow[] {
+  const group = (row: WatchRow): number => (isClosing(row, now) ? 0 : nextTier(row, now) ? 1 : 2);
+  return rows.toSorted((a, b) => group(a) - group(b));
+}
+
 /** The thread that stands to lose the most the soonest; with no clock running, the one that ran last. */
 export function mattersMost(rows: WatchRow[], now: number): WatchRow | undefined {
   const rank = (row: WatchRow): number[] => {

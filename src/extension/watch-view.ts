@@ -1,7 +1,7 @@
 import type * as vscode from 'vscode';
 import { formatDuration } from '../core/format.js';
 import type { WatchRow } from '../inspector/worker/api.js';
-import { isClosing, nextTier, threadKey } from './countdown.js';
+import { byUrgency, isClosing, nextTier, threadKey } from './countdown.js';
 import type { Parts } from './parts.js';
 import { PlainTree, type TreeRow } from './plain-tree.js';
 import { atStake, keptWarm, reusable, threadLabel, threadTooltip, timeLeft, waitsFor } from './wording.js';
@@ -37,7 +37,7 @@ export function registerWatchView({ ticker }: Parts): vscode.Disposable[] {
   const tree = new PlainTree('watch');
   function draw(): void {
     const { rows, now } = ticker.value;
-    if (tree.view.visible) tree.show(rows.map((row) => treeRow(row, now)));
+    if (tree.view.visible) tree.show(byUrgency(rows, now).map((row) => treeRow(row, now)));
   }
   return [tree, ticker.onChange(draw), tree.view.onDidChangeVisibility(draw)];
 }

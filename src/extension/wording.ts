@@ -79,10 +79,12 @@ export function expiryWarning(row: WatchRow, tier: Tier, now: number): string {
 /** `thread` is the session's thread with a running clock, if any. */
 export function describeSession({ totals, problem, when }: SessionRow, thread?: WatchRow, now = 0): string {
   if (problem) return 'cannot be read';
+  // The countdown comes first, since a long title cuts the rest off.
   return joined([
+    thread && `${timeLeft(thread, now)} left`,
     totals && totals.readShare !== null && formatShare(totals.readShare),
     totals?.avoidableUsd && `${formatUsd(totals.avoidableUsd)} lost`,
-    thread ? `${timeLeft(thread, now)} left` : when,
+    !thread && when,
   ]);
 }
 

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import manifest from '../../package.json';
 import { PROVIDER_IDS } from '../../src/core/settings.js';
-import { deservesWarning, isLive, mattersMost } from '../../src/extension/countdown.js';
+import { byUrgency, deservesWarning, isLive, mattersMost } from '../../src/extension/countdown.js';
 import { inert } from '../../src/extension/inert.js';
 import { launchEnvironment } from '../../src/extension/launch-environment.js';
 import { statusText, threadTooltip } from '../../src/extension/wording.js';
@@ -71,6 +71,11 @@ describe('countdowns', () => {
     [thread(-1, 1, { promise: 'floor' }), 'Cache may have expired · 62%'],
     [thread(0, 1, { promise: 'none', tiers: [], readShare: null }), 'no lifetime promised'],
   ])('says what is known: %#', (row, text) => expect(statusText(row, 0)).toBe(text));
+
+  test('the watch lists what is about to expire first, and keeps the order of the rest', () => {
+    const rows = [thread(-1, 1), thread(290, 1), thread(100, 1), thread(30, 1)];
+    expect(byUrgency(rows, 0).map((row) => rows.indexOf(row))).toEqual([3, 1, 2, 0]);
+  });
 
   test('an unknown price is not shown as a figure', () => {
     expect(threadTooltip(thread(252, null))).not.toContain('$');

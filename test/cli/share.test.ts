@@ -54,7 +54,7 @@ test('sessions lists the disk used, and deletes recordings but never a log', asy
   const folder = scratchFolder();
   const recording = join(folder, 'kept', 'a.warmtrace');
   writeStory(recording);
-  const log = write(join(folder, '.claude/projects/-work-shop/log.jsonl'), shortClaudeLog(1, 2));
+  const log = write(join(folder, '.claude/projects/-code-shop/log.jsonl'), shortClaudeLog(1, 2));
   const disguised = write(join(folder, 'log.warmtrace'), shortClaudeLog(1, 2));
   const run = (...args: string[]) => warmtrace(folder, ['sessions', ...args, '--dir', 'kept']);
 

@@ -34,7 +34,7 @@ export function anthropicUsage(read: number, written: number, output = 40) {
 }
 
 /** Makes the rows of one Claude Code transcript. Times are seconds from `LOOP_START`. */
-export function claudeLog(session: number, { cwd = '/work/shop', agentId = undefined as string | undefined } = {}) {
+export function claudeLog(session: number, { cwd = '/code/shop', agentId = undefined as string | undefined } = {}) {
   const sessionId = uuid(session);
   let serial = 0;
   const row = (seconds: number, middle: object, last = {}) => ({
@@ -117,7 +117,7 @@ export const codexUsage = (input: number, cached: number) => ({
 
 export function shortCodexLog(id: string, { from = 0, ...meta } = {}) {
   return [
-    codexRow(from, 'session_meta', { id, cwd: '/work/shop', ...meta }),
+    codexRow(from, 'session_meta', { id, cwd: '/code/shop', ...meta }),
     codexSays(from, 'user', '<environment_context>shell</environment_context>'),
     codexRow(from, 'turn_context', { model: 'gpt-5.5' }),
     codexSays(from + 1, 'user', 'Add a tax column'),
@@ -136,7 +136,7 @@ export const geminiReply = (seconds: number, id: string, input: number, cached: 
   ...more,
 });
 
-export function shortGeminiLog(sessionId: string, cwd = '/work/shop') {
+export function shortGeminiLog(sessionId: string, cwd = '/code/shop') {
   return [
     { sessionId, projectHash: createHash('sha256').update(cwd).digest('hex'), startTime: at(0), kind: 'main' },
     { id: 'u1', timestamp: at(1), type: 'user', content: [{ text: 'Explain the stock rules' }] },
@@ -159,7 +159,7 @@ export const piReply = (seconds: number, usage: object, more = {}) => ({
   },
 });
 
-export function shortPiLog(id: string, cwd = '/work/shop') {
+export function shortPiLog(id: string, cwd = '/code/shop') {
   return [
     { type: 'session', version: 3, id, timestamp: at(0), cwd },
     {

@@ -122,7 +122,7 @@ describe('a run that is both logged and recorded', () => {
 
   test('is one session, in which the recording of a reply comes before its log', async () => {
     const [home, dir] = [scratchFolder(), scratchFolder()];
-    const log = write(join(home, '.claude', 'projects', '-work-shop', `${uuid(1)}.jsonl`), shortClaudeLog(1, 3));
+    const log = write(join(home, '.claude', 'projects', '-code-shop', `${uuid(1)}.jsonl`), shortClaudeLog(1, 3));
     const recording = record(join(dir, 'a.warmtrace'), 1);
     const other = record(join(dir, 'b.warmtrace'), 2);
     expect(idsOf((await readSource(log, dir)).exchanges)).toEqual(merged);

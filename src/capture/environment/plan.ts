@@ -17,7 +17,7 @@ export interface Redirect {
 
 export interface LeftAlone {
   name: string;
-  /** A clause: `/work/.env defines it`. */
+  /** A clause: `shop/.env defines it`. */
   reason: string;
 }
 

@@ -152,7 +152,10 @@ describe('in a trusted workspace', { timeout: 120_000 }, () => {
 
   test('Keep Warm shows its price, and sends one pre-warm only when asked', async () => {
     const sent = provider.seen.length;
-    const thread = bench.page.getByRole('tree', { name: 'TTL Watch' }).getByRole('treeitem').first();
+    const thread = bench.page
+      .getByRole('tree', { name: 'TTL Watch' })
+      .getByRole('treeitem', { name: 'Python-urllib' })
+      .first();
     await thread.hover();
     await thread.getByRole('button', { name: 'Keep Warm' }).click();
     await bench.page
@@ -187,6 +190,7 @@ describe('in a trusted workspace', { timeout: 120_000 }, () => {
     await expect.poll(async () => (await recorderStatus().catch(() => null))?.pid ?? pid, PATIENT).not.toBe(pid);
     expect((await recorderStatus()).port).toBe(port);
     await runAgent('python3 agent.py', 'Python agent finished');
+    await inspector('Python-urllib');
   });
 
   test('a session is exported, and deleted after a question', async () => {

@@ -51,6 +51,33 @@ describe('parents without ids', () => {
     ).toEqual([null, null, 0]);
   });
 
+  test('a capture that misses the first turn of one of two siblings', () => {
+    const calling = claudeReply(2000, 10, { content: step(0, 'cart0')[0].content });
+    const sibling = (name, steps) =>
+      claude(steps, { messages: worker(name, steps).messages.with(0, user(`${name}: ${words(50)}`)) });
+    expect(
+      parentsOf([
+        [sibling('cart', 0), calling],
+        [sibling('tax', 1), any],
+        [sibling('cart', 1), any],
+      ]),
+    ).toEqual([null, null, 0]);
+  });
+
+  test('a request for a summary is part of a compaction, though no header says so', () => {
+    const messages = [
+      ...markLast(history(1)),
+      ...step(1),
+      assistant('Done.'),
+      user('Write a summary of the conversation so far.'),
+    ];
+    const turn = lastTurn([
+      [claude(2), claudeReply(0, 4000)],
+      [{ ...claude(2), messages }, claudeReply(2000, 1000, {}, { input_tokens: 1020 })],
+    ]);
+    expect(turn.cause).toBe('compaction');
+  });
+
   test('a title call on the same question', () => {
     const title = { model: 'claude-haiku-4-5', system: 'Write a title.', messages: history(0) };
     const session = play([

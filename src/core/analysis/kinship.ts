@@ -34,18 +34,21 @@ function isSameAgent(base: Prompt, next: Prompt): boolean {
 }
 
 /** Whether `next` opens with the question of `base`, which has had no answer yet. */
-function opensAlike(base: Prompt, next: Prompt, common: number): boolean {
+function opensAlike(base: Prompt, next: Prompt, common: number, callIds: readonly string[]): boolean {
   const answered = conversationOf(next).findIndex(({ role }) => role === 'assistant');
   const opening = answered < 0 ? next.blocks.length - next.messagesStart : answered;
   if (common >= opening) return answered > 0;
   if (opening !== base.blocks.length - base.messagesStart) return false;
+  // Sibling agents get questions that are much alike, so likeness counts only where nothing else tells them apart.
+  const holdsReply = next.blocks.some(({ callId }) => callId && callIds.includes(callId));
+  const mayBeEdited = answered > 0 && (callIds.length > 0 ? holdsReply : hasSameHead(base, next));
   for (let index = common; index < opening; index++) {
     const [was, is] = [base.messagesStart + index, next.messagesStart + index];
     if (base.blocks[was]!.hash === next.blocks[is]!.hash) continue;
     const [before, after] = [base.textOf(was), next.textOf(is)];
     const { kind, volatile } = classifyText(before, after);
     // Two questions may differ in just a number or an id. Only a clock says that they are one.
-    const same = kind === 'whitespace' || volatile === 'timestamp' || (answered > 0 && resembles(before, after));
+    const same = kind === 'whitespace' || volatile === 'timestamp' || (mayBeEdited && resembles(before, after));
     if (!same) return false;
   }
   return true;
@@ -90,7 +93,7 @@ export class Kinship {
     const compacted = isCompacted(base, next, next.messagesStart + common);
     const unanswered = was.every(({ role }) => role !== 'assistant');
     const related =
-      continues || compacted || (answers && kept.length > 0) || (unanswered && opensAlike(base, next, common));
+      continues || compacted || (answers && kept.length > 0) || (unanswered && opensAlike(base, next, common, callIds));
     const rewound = !related && common > 0 && base.blocks[base.messagesStart + common]!.role === 'assistant';
     if (!related && !rewound) return null;
     if (!isSameAgent(base, next) && !(continues && bothUseTools && base.toolsEnd > base.toolsStart)) return null;

@@ -1,6 +1,7 @@
 import { diffArrays } from 'diff';
 import { plural } from '../format.js';
 import type { ParsedBlock } from '../prompts/block.js';
+import { SUMMARY_REQUEST } from '../prompts/phrases.js';
 import { commonBlocks, type Prompt } from '../prompts/prompt.js';
 import type { Change } from '../turn.js';
 import { editChange, structuralChange, type Sides, type Span } from './change-parts.js';
@@ -80,6 +81,11 @@ export function isCompacted(base: Prompt, next: Prompt, block: number): boolean 
     lastAnswer !== undefined &&
     (summary.type === 'compaction' || next.blocks.length <= base.blocks.length + SUMMARY_WINDOW)
   );
+}
+
+export function asksForSummary(prompt: Prompt): boolean {
+  const last = prompt.blocks.length - 1;
+  return prompt.blocks[last]?.type === 'text' && SUMMARY_REQUEST.test(prompt.textOf(last));
 }
 
 /** How many whole messages a span of a prompt covers. */

@@ -14,6 +14,7 @@ import { Intake, type Observation } from './intake.js';
 import { Lineage } from './lineage.js';
 import { forecastLogged } from './logged-forecast.js';
 import { makeTurn, type Diagnosis } from './make-turn.js';
+import { asksForSummary } from './message-changes.js';
 import { dialectOf, replyOf } from './observe.js';
 import { PromptForecast } from './prompt-forecast.js';
 import { PromptStore } from './prompt-store.js';
@@ -109,9 +110,9 @@ export class Session {
     const gateway = this.settings.gateways?.[seen.host];
     const evicted = seen.outcome !== 'error' && this.#engines.evicted(gateway, this.turns.length, measured.footprint);
     const suspects = (): Change[] => (prompt && parent?.shape ? findSuspects(this.promptOf(parent)!, prompt) : []);
-    const { purpose } = seen.identity;
+    const compacts = (): boolean => seen.identity.purpose === 'compaction' || asksForSummary(prompt!);
     const judgement = usage
-      ? judge({ measured, usage, parent, purpose, cache: this.#cache, expiredForMs, serverEdit, evicted, suspects })
+      ? judge({ measured, usage, parent, compacts, cache: this.#cache, expiredForMs, serverEdit, evicted, suspects })
       : UNKNOWN;
     const modelled = (prompt ?? parent) ? expected.hit.tokens : null;
     const predictedRead = explicitCache === null ? modelled : (explicit?.tokens ?? parent?.left ?? null);

@@ -3,13 +3,13 @@ import type { Usage } from '../exchange.js';
 import type { Cause, Change, Verdict } from '../turn.js';
 import type { AnalysedTurn } from './analysed-turn.js';
 import type { Measured } from './forecast.js';
-import type { Identity } from './identity.js';
 
 export interface Case {
   measured: Measured;
   usage: Usage;
   parent: AnalysedTurn | null;
-  purpose: Identity['purpose'];
+  /** It asks for the summary that a compaction will start from. */
+  compacts: () => boolean;
   /** Still as it was before this turn. */
   cache: PrefixCache;
   expiredForMs: number | null;
@@ -79,7 +79,7 @@ function causeWithoutChange(found: Case): Cause | undefined {
   if (footprint.rules.writes === 'prefix' || !shape || !parent!.shape || !top) return undefined;
   const above = footprint.points.filter(({ position }) => position >= top.position);
   if (footprint.points.length === 0) return 'no-breakpoint';
-  if (above.length === 0) return found.purpose === 'compaction' ? 'compaction' : 'breakpoint-misplaced';
+  if (above.length === 0) return found.compacts() ? 'compaction' : 'breakpoint-misplaced';
   return above.every(({ reach }) => reach > top.position) ? 'lookback' : undefined;
 }
 

@@ -37,6 +37,9 @@ export const LAYER_PATTERNS: LayerPattern[] = [
 export const SUMMARY_PHRASE =
   /This session is being continued|<state_snapshot>|What did we do so far\?|Another language model started|(?:conversation|context|history) (?:summary|was (?:compacted|summari[sz]ed))|summary of (?:the |our |your )?(?:earlier|previous|prior|conversation|work)|^\W*summary\b/i;
 
+/** Found in the last block of a request that asks for a compaction's summary. */
+export const SUMMARY_REQUEST = /(?:summary of|summari[sz]e) (?:the|this|our) (?:conversation|session)/i;
+
 const MONTH = '(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}';
 
 /** Text that differs from one request to the next, by what it is called. Earlier ones are tried first. */

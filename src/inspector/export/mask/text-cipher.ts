@@ -1,6 +1,6 @@
 import { createHash, hash, randomBytes } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
-import { LAYER_PATTERNS, SUMMARY_PHRASE, VOLATILE_PATTERNS } from '../../../core/prompts/phrases.js';
+import { LAYER_PATTERNS, SUMMARY_PHRASE, SUMMARY_REQUEST, VOLATILE_PATTERNS } from '../../../core/prompts/phrases.js';
 
 /*
  * A text is masked line by line, under a random key that is never stored.
@@ -16,6 +16,7 @@ import { LAYER_PATTERNS, SUMMARY_PHRASE, VOLATILE_PATTERNS } from '../../../core
 const PHRASES = [
   ...LAYER_PATTERNS.flatMap(({ start, end }) => [start, end ?? []].flat()).filter((pattern) => !pattern.test('')),
   /^(?:Agent$|Task$|x-anthropic-billing-header:|data:[\w/+.;=-]{0,80},)/,
+  SUMMARY_REQUEST,
   /_session_[\da-f-]{36}$/,
 ];
 const SUMMARY_REACH = 400;

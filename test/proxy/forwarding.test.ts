@@ -136,6 +136,16 @@ describe('faults', () => {
     ]);
   });
 
+  test("llama.cpp's connection is not used again after a stream, since it is about to close", async () => {
+    const used = new WeakSet();
+    const { url } = await proxied(({ socket }, response) => {
+      if (used.has(socket)) return socket.destroy();
+      used.add(socket);
+      response.writeHead(200, { server: 'llama.cpp', 'content-type': 'text/event-stream' }).end('data: 1\n\n');
+    });
+    expect([(await send(url)).status, (await send(url)).status]).toEqual([200, 200]);
+  });
+
   test('a reset before the reply gives a 502, and is not sent again', async () => {
     const { url, upstream } = await proxied((request) => request.socket.resetAndDestroy());
     expect([(await send(url)).status, upstream.seen.length]).toEqual([502, 1]);

@@ -56,7 +56,11 @@ export class Upstream {
       secureContext: this.#secureContext,
       maxHeaderSize: MAX_HEADER_BYTES,
     };
-    return (this.#secure ? https : http).request(options);
+    const request = (this.#secure ? https : http).request(options);
+    return request.on('response', ({ headers: { server, 'content-type': type } }) => {
+      // It promises to keep the connection, then closes it just after a stream, under a next request that is quick.
+      if (server === 'llama.cpp' && type?.startsWith('text/event-stream')) request.shouldKeepAlive = false;
+    });
   }
 
   close(): void {

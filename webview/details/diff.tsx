@@ -5,7 +5,7 @@ import type { DiffLine, DiffPart } from '../../src/inspector/protocol.js';
 import { Icon } from '../kit/icon.js';
 import { Captured } from '../kit/text.js';
 
-const SIGNS = { same: '', removed: '−', added: '+' };
+export const SIGNS = { same: '', removed: '−', added: '+' };
 
 export function Part({ part: [text, changed] }: { part: DiffPart }): JSX.Element {
   if (!changed) return <Captured text={text} />;

@@ -1,8 +1,7 @@
 import type { JSX } from 'preact';
-import { formatCount } from '../../src/core/format.js';
 import type { ChangeDetail, DiffPart } from '../../src/inspector/protocol.js';
-import { Captured } from '../kit/text.js';
-import { Part } from './diff.js';
+import { ChangePlace } from './change-place.js';
+import { Part, SIGNS } from './diff.js';
 
 const LEAD_CHARACTERS = 17;
 
@@ -15,13 +14,13 @@ function fromDifference(parts: DiffPart[]): DiffPart[] {
 }
 
 /** A change in one line, for a pane that is too short to show its diff, as it is above an open terminal. */
-export function Glance({ change: { path, offset, diff } }: { change: ChangeDetail }): JSX.Element {
-  const side = (kind: 'removed' | 'added', sign: string): JSX.Element | null => {
-    const line = diff.find((one) => one.kind === kind);
+export function Glance({ change }: { change: ChangeDetail }): JSX.Element {
+  const side = (kind: 'removed' | 'added'): JSX.Element | null => {
+    const line = change.diff.find((one) => one.kind === kind);
     if (!line || !('parts' in line)) return null;
     return (
       <span class={`diff-${kind} mono clip`}>
-        <span>{sign} </span>
+        <span>{SIGNS[kind]} </span>
         {fromDifference(line.parts).map((part) => (
           <Part part={part} />
         ))}
@@ -31,13 +30,10 @@ export function Glance({ change: { path, offset, diff } }: { change: ChangeDetai
   return (
     <div class="glance" aria-hidden="true">
       <span class="muted">
-        <code>
-          <Captured text={path} />
-        </code>
-        {offset !== null && ` · byte ${formatCount(offset)}`}
+        <ChangePlace change={change} />
       </span>
-      {side('removed', '−')}
-      {side('added', '+')}
+      {side('removed')}
+      {side('added')}
     </div>
   );
 }

@@ -9,6 +9,7 @@ import { useCall } from '../kit/use-call.js';
 import { attempt, can, copy, host, state } from '../store.js';
 import { markOf } from '../timeline/verdict.js';
 import { LAYER_NAMES, splitOf } from '../words.js';
+import { ChangePlace } from './change-place.js';
 import { Diff } from './diff.js';
 import { Glance } from './glance.js';
 import { Layers } from './layers.js';
@@ -59,7 +60,7 @@ function ChangeCard({
   number: string;
   onUnfold?: () => void;
 }): JSX.Element {
-  const { summary, path, offset, layer, diff } = change;
+  const { summary, layer, diff } = change;
   return (
     <section class="change-card">
       <div class="line change-head">
@@ -68,10 +69,7 @@ function ChangeCard({
           <Captured text={summary} />
         </strong>
         <span class="muted push">
-          <code>
-            <Captured text={path} />
-          </code>
-          {offset !== null && ` · byte ${formatCount(offset)}`} ·{' '}
+          <ChangePlace change={change} /> ·{' '}
           <span title={LAYER_NAMES[layer]}>
             <i class={`swatch layer-${layer}`} />L{layer}
           </span>

@@ -21,7 +21,7 @@ export interface Place {
 }
 
 /** What the cache did with a request, and why. */
-export interface Diagnosis {
+export interface Assessment {
   usage: Usage | null;
   measured: Measured;
   judgement: Judgement;
@@ -33,7 +33,7 @@ export interface Diagnosis {
 }
 
 /** Only what was both cached and sent again can be lost: a dropped message is not paid for twice. */
-function lostTokensOf({ usage, measured, judgement: { verdict, reusable, culprit } }: Diagnosis): number {
+function lostTokensOf({ usage, measured, judgement: { verdict, reusable, culprit } }: Assessment): number {
   if (verdict !== 'miss') return 0;
   const kept = culprit && measured.shape ? measured.unbrokenLink?.tokens : undefined;
   return Math.max(0, Math.min(reusable, measured.footprint.tokens, kept ?? Infinity) - usage!.read);
@@ -44,19 +44,18 @@ function gapAfter(parent: AnalysedTurn | null, startedAt: number): number | null
   return Math.max(0, startedAt - (parent.endedAt ?? parent.startedAt));
 }
 
-export function makeTurn(seen: Observation, place: Place, diagnosis: Diagnosis, bill: Bill): AnalysedTurn {
+export function makeTurn(seen: Observation, place: Place, assessment: Assessment, bill: Bill): AnalysedTurn {
   const { exchange, prompt, reply, vendor } = seen;
   const { parent } = place;
-  const { usage, measured, judgement } = diagnosis;
+  const { usage, measured, judgement } = assessment;
   const { footprint } = measured;
   const { culprit } = judgement;
   const changes = culprit && !measured.changes.includes(culprit) ? [culprit, ...measured.changes] : measured.changes;
-  const lostTokens = lostTokensOf(diagnosis);
+  const lostTokens = lostTokensOf(assessment);
   const prewarm = Boolean(exchange.keepWarm ?? prompt?.facts.prewarm);
   // A pre-warm answers nothing, so its thread waits for what it waited for before.
   const waiting = prewarm ? parent : null;
   const callIds = reply.toolCalls.length > 0 ? reply.toolCalls.flatMap(({ id }) => id ?? []) : NONE;
-  const marked = prompt && vendor.rules.writes !== 'prefix' && !prompt.facts.markersUnknown;
   const warnings = prompt ? warningsOf(prompt, footprint, measured.layers, parent, usage) : NONE;
   return {
     index: place.index,
@@ -80,15 +79,15 @@ export function makeTurn(seen: Observation, place: Place, diagnosis: Diagnosis, 
     firstByteAt: exchange.firstByteAt,
     endedAt: exchange.endedAt,
     gapMs: gapAfter(parent, exchange.startedAt),
-    expiredForMs: diagnosis.expiredForMs,
+    expiredForMs: assessment.expiredForMs,
     usage,
     rawUsage: reply.rawUsage ?? null,
     diagnosis: reply.diagnosis ?? null,
     toolCalls: waiting?.toolCalls ?? exchange.logged?.toolCalls ?? reply.toolCalls,
     tokens: footprint.tokens,
     layers: measured.layers,
-    breakpoints: marked ? footprint.points : NONE,
-    predictedRead: diagnosis.predictedRead,
+    breakpoints: prompt?.showsMarkers ? footprint.points : NONE,
+    predictedRead: assessment.predictedRead,
     reusable: judgement.reusable,
     verdict: judgement.verdict,
     cause: judgement.cause,
@@ -103,13 +102,13 @@ export function makeTurn(seen: Observation, place: Place, diagnosis: Diagnosis, 
     shape: measured.shape,
     footprint,
     unbrokenLink: measured.unbrokenLink,
-    left: diagnosis.left,
+    left: assessment.left,
     summed: reply.summed === true && !reply.lastRound,
     rates: bill.rates,
     callIds: waiting?.callIds ?? callIds,
     output: reply.output?.length ? Buffer.from(JSON.stringify(reply.output)) : null,
     continues: place.continues,
-    serverEdit: diagnosis.serverEdit,
-    explicitCache: diagnosis.explicitCache,
+    serverEdit: assessment.serverEdit,
+    explicitCache: assessment.explicitCache,
   };
 }

@@ -13,7 +13,7 @@ import type { Forecast } from './forecast.js';
 import { Intake, type Observation } from './intake.js';
 import { Lineage } from './lineage.js';
 import { forecastLogged } from './logged-forecast.js';
-import { makeTurn, type Diagnosis } from './make-turn.js';
+import { makeTurn, type Assessment } from './make-turn.js';
 import { asksForSummary } from './message-changes.js';
 import { dialectOf, replyOf } from './observe.js';
 import { PromptForecast } from './prompt-forecast.js';
@@ -99,7 +99,7 @@ export class Session {
     return forecastLogged(vendor.rules, parent, loggedChanges(exchange, model, parent), timing, this.#cache);
   }
 
-  #diagnose(seen: Observation, parent: AnalysedTurn | null, expected: Forecast, usage: Usage | null): Diagnosis {
+  #assess(seen: Observation, parent: AnalysedTurn | null, expected: Forecast, usage: Usage | null): Assessment {
     const { exchange, prompt, reply } = seen;
     const measured = expected.settle(usage, (usage ?? reply.usage)?.prompt);
     const explicitCache = prompt?.params.cachedContent?.shown ?? null;
@@ -133,13 +133,13 @@ export class Session {
     const parent = this.#parentOf(seen);
     const expected = this.#forecast(seen, parent);
     const usage = simulated ? this.#cache.quote(expected.footprint, expected.hit) : seen.usage;
-    const diagnosis = this.#diagnose(seen, parent, expected, usage);
+    const assessment = this.#assess(seen, parent, expected, usage);
     const failed = this.#failed;
-    const retry = failed?.parent === parent && failed.shape?.lastHash === diagnosis.measured.shape?.lastHash;
+    const retry = failed?.parent === parent && failed.shape?.lastHash === assessment.measured.shape?.lastHash;
     const thread = this.#threads.threadFor(parent, seen.identity, prompt, retry);
     const continues = this.#lineage.named(prompt?.facts.continues) ?? null;
-    const bill = this.#vendors.bill(seen, diagnosis.measured.footprint.tokens);
-    const turn = makeTurn(seen, { index: this.turns.length, parent, continues, thread, retry }, diagnosis, bill);
+    const bill = this.#vendors.bill(seen, assessment.measured.footprint.tokens);
+    const turn = makeTurn(seen, { index: this.turns.length, parent, continues, thread, retry }, assessment, bill);
 
     this.#store(turn, expected.hit);
     this.turns.push(turn);

@@ -77,9 +77,9 @@ export function warningsOf(
   parent: AnalysedTurn | null,
   usage: Usage | null,
 ): Warning[] {
-  const marks = footprint.rules.writes !== 'prefix' && !prompt.facts.markersUnknown;
   const markerCount = Math.max(prompt.markers.length, footprint.points.length);
   const ofMarkers =
-    marks && (markerWarning(markerCount, footprint, usage) ?? unmarkedWarning(footprint, usage, parent !== null));
+    prompt.showsMarkers &&
+    (markerWarning(markerCount, footprint, usage) ?? unmarkedWarning(footprint, usage, parent !== null));
   return [...(ofMarkers ? [ofMarkers] : []), ...(parent?.tokens ? [] : layoutWarnings(prompt, footprint, layers))];
 }

@@ -110,11 +110,12 @@ function expiry(turn: AnalysedTurn): Wording {
   };
 }
 
+const CHANCE_MISSES = 'Automatic caches also miss now and then for no visible reason.';
+
 function unexplained({ footprint: { rules }, shape, provider, parent }: AnalysedTurn): Wording {
-  let fix =
-    'Set one cache key for the conversation, and check that a gateway does not rewrite requests or rotate accounts. Automatic caches also miss now and then for no visible reason.';
+  let fix = `Set one cache key for the conversation, and check that a gateway does not rewrite requests or rotate accounts. ${CHANCE_MISSES}`;
   if (!shape)
-    fix = `The log holds no request bodies. Run the agent with capture on to see whether a byte changed.${rules.writes === 'prefix' ? ' Automatic caches also miss now and then for no visible reason.' : ''}`;
+    fix = `The log holds no request bodies. Run the agent with capture on to see whether a byte changed.${rules.writes === 'prefix' ? ` ${CHANCE_MISSES}` : ''}`;
   else if (rules.engine)
     fix =
       "The engine may have dropped it for room, or its chat template may rewrite earlier turns. Set the gateway's capacityTokens to tell which, and look at the rendered prompt.";

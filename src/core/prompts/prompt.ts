@@ -86,6 +86,11 @@ export class Prompt implements PromptView {
     return placed ? placed.tokens + placed.layout.tokensThrough[index - placed.position - 1]! : 0;
   }
 
+  /** Its provider goes by markers, and its source kept them. */
+  get showsMarkers(): boolean {
+    return this.rules.writes !== 'prefix' && !this.facts.markersUnknown;
+  }
+
   get tools(): ParsedBlock[] {
     return this.blocks.slice(this.toolsStart, this.toolsEnd);
   }
